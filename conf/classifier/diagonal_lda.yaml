@@ -1,0 +1,2 @@
+# Diagonal linear discriminant analysis.
+name: diagonal_lda

@@ -1,0 +1,6 @@
+# XGBoost, sized for a few dozen rows. Needs the xgboost extra.
+name: xgboost
+trees: 50
+learning_rate: 0.06
+depth: 2
+column_share: 0.3

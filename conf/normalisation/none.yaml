@@ -1,0 +1,2 @@
+# Continuous values as they are.
+name: none

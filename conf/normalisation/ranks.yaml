@@ -1,0 +1,2 @@
+# Each value's rank within its own sample.
+name: ranks

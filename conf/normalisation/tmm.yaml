@@ -1,0 +1,3 @@
+# log_cpm with TMM factors against a frozen training sample.
+name: tmm
+prior: 0.25

@@ -1,0 +1,2 @@
+# Every feature that passes the filter.
+name: all

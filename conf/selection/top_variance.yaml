@@ -1,0 +1,3 @@
+# The k most variable features.
+name: top_variance
+k: 500

@@ -1,0 +1,1 @@
+"""Studies, and the readers that turn their files into cohorts."""

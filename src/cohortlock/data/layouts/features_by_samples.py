@@ -1,0 +1,42 @@
+"""A matrix with one row per feature, such as the output of featureCounts or HTSeq."""
+
+import numpy as np
+import pyarrow as pa
+
+from cohortlock.data.layouts.block import Block, Matcher
+from cohortlock.data.numbers import parse_numbers
+from cohortlock.data.study import Omics
+from cohortlock.data.table import Table, texts
+from cohortlock.errors import CohortlockError
+
+SUMMARY_ROWS = {"__no_feature", "__ambiguous", "__too_low_aqual", "__not_aligned", "__alignment_not_unique"}
+SUMMARY_ROWS |= {"n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous", "total", "sum"}
+
+
+def read_features_by_samples(name: str, text: str, omics: Omics, match: Matcher) -> Block | None:
+    table = Table(name, text)
+    wanted = match(table.header)
+    positions = [i for i, column in enumerate(table.header) if column in wanted]
+    if not positions:
+        return None
+    key, *columns = table.load([table.find(omics.feature) if omics.feature else 0, *positions])
+    features, samples = texts(key), [table.header[i] for i in positions]
+    if not table.header[0] and 1 not in positions and not omics.feature and set(features) <= _row_numbers(features):
+        features = texts(table.load([1])[0])
+    values = parse_numbers(
+        pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string()),
+        lambda i: f"{name}, row {features[i % len(features)]!r}, column {samples[i // len(features)]!r}",
+        omics.decimal,
+    ).reshape(len(samples), len(features))
+    unnamed = np.array([not feature for feature in features], bool)
+    if not np.isnan(values[:, unnamed]).all():
+        raise CohortlockError(f"{name} has values in a row without a feature name.")
+    summary = np.array([feature.lower() in SUMMARY_ROWS for feature in features], bool)
+    keep = ~unnamed & ~summary
+    notes = (f"{summary.sum()} summary rows of {name} are not features, and were left out.",) * bool(summary.any())
+    return Block(samples, np.array(features, object)[keep].tolist(), values.compress(keep, 1), notes=notes)
+
+
+def _row_numbers(column: list[str]) -> set[str]:
+    """What R and pandas write in front of each row unless told not to."""
+    return {"", *map(str, range(len(column) + 1))}

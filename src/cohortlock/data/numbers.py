@@ -1,0 +1,75 @@
+"""Cells of text as numbers, without guessing."""
+
+import contextlib
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cohortlock.data.study import Decimal
+from cohortlock.errors import CohortlockError
+
+MISSING: tuple[str, ...] = (
+    "",
+    ".",
+    "?",
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "<na>",
+    "nan",
+    "null",
+    "nd",
+    "missing",
+    "unknown",
+)
+MISSING += ("not available", "not applicable", "not done", "not determined", "not recorded")
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
+THOUSANDS = r"^[-+]?[1-9]\d{0,2}(MARK\d{3})+$"
+
+
+def parse_numbers(cells: pa.ChunkedArray, place: Callable[[int], str], decimal: Decimal = None) -> np.ndarray:
+    """Floats, with NaN for a missing cell. `place` names a cell for an error message."""
+    if decimal != "comma":
+        with contextlib.suppress(pa.ArrowInvalid):
+            absent = pc.less(pc.binary_length(cells), 1)
+            values = pc.cast(pc.if_else(absent, None, cells) if pc.any(absent).as_py() else cells, pa.float64())
+            if not pc.any(pc.is_inf(values)).as_py():
+                return values.to_numpy()
+    encoded = pc.dictionary_encode(cells).combine_chunks()  # tidy each distinct cell once
+    codes, typed = encoded.indices.to_numpy(), encoded.dictionary
+
+    def refuse(wrong: pa.Array, why: str) -> None:
+        if (code := pc.index(wrong, True).as_py()) >= 0:
+            raise CohortlockError(f"{place(int(np.argmax(codes == code)))}: {typed[code].as_py()!r} {why}")
+
+    text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(typed)), "\u2212", "-")
+    text = pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
+    text = pc.replace_substring_regex(text, "(\\d)[ '\u00a0\u202f\u2019](\\d{3})", r"\1\2")
+    commas = pc.match_substring(text, ",")
+    if decimal is None and pc.any(commas).as_py():
+        decimal = _decimal_mark(text)
+        refuse(pc.and_(commas, decimal is None), "is ambiguous. Set `decimal: comma` or `decimal: point` in the study.")
+    point, grouping = (",", r"\.") if decimal == "comma" else (r"\.", ",")
+    grouped = pc.match_substring_regex(text, THOUSANDS.replace("MARK", grouping)[:-1] + f"({point}\\d*)?$")
+    text = pc.if_else(grouped, pc.replace_substring_regex(text, grouping, ""), text)
+    refuse(pc.match_substring_regex(text, f"\\d{grouping}\\d"), "does not use the other cells' decimal mark.")
+    text = pc.replace_substring(text, ",", ".")
+    refuse(pc.invert(pc.match_substring_regex(text, NUMBER)), "is not a number. Correct it, or leave the cell empty.")
+    values = pc.cast(text, pa.float64())
+    refuse(pc.is_inf(values), "is too large.")
+    return values.to_numpy(zero_copy_only=False)[codes]
+
+
+def _decimal_mark(text: pa.Array) -> Decimal:
+    """The mark that some cell proves to be decimal: `1,5` does, `1,500` does not."""
+    for cell in text.drop_null().to_pylist():
+        marks = re.findall("[.,]", cell)
+        if len(marks) > 1:
+            return "comma" if (marks[-1] == ",") != (marks[0] == marks[-1]) else "point"
+        if marks and not re.match(THOUSANDS.replace("MARK", "[.,]"), cell):
+            return "comma" if marks[0] == "," else "point"
+    return None

@@ -1,0 +1,1 @@
+"""Normalisations. Each can scale one new sample alone."""

@@ -1,0 +1,48 @@
+"""Median of ratios (Anders and Huber 2010), against geometric means frozen in training."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohortlock.errors import CohortlockError
+from cohortlock.model.batch import Data, Fits, State, training_median
+from cohortlock.model.normalisation.log_cpm import LogCpm
+
+
+@dataclass(frozen=True)
+class MedianOfRatios(LogCpm):
+    name = "median_of_ratios"
+
+    def groups(self, data: Data, fits: Fits) -> Iterator[tuple[State, np.ndarray]]:
+        present = data.memo.remember("present", lambda: np.ascontiguousarray(data.values > 0))
+        for i, rows in enumerate(fits.rows):
+            genes = np.flatnonzero(present[rows].all(0))
+            if not genes.size:
+                raise CohortlockError("median_of_ratios needs a gene with reads in every sample. Use log_cpm or tmm.")
+            centre = _log_counts(data).take(genes, 1)[rows].mean(0)
+            million = np.exp(np.log(_totals(data)[rows]).mean())
+            yield {"genes": genes, "centre": centre, "library": np.asarray(million)}, np.array([i])
+
+    def depth(self, state: State, data: Data) -> np.ndarray:
+        return size_factors(state, data) * state["library"]
+
+    def describe(self) -> str:
+        return (
+            f"log2(counts per million + {self.prior:g}), with each library sized by its median ratio to the "
+            "training samples' geometric means, times their geometric mean total count"
+        )
+
+
+def _log_counts(data: Data) -> np.ndarray:
+    return data.memo.remember("log counts", lambda: np.log(np.where(data.values > 0, data.values, np.nan), order="C"))
+
+
+def _totals(data: Data) -> np.ndarray:
+    return data.memo.remember("totals", lambda: data.values.sum(1))
+
+
+def size_factors(state: State, data: Data) -> np.ndarray:
+    ratios = _log_counts(data).take(state["genes"], 1)
+    ratios -= state["centre"]
+    return np.exp(training_median(ratios))

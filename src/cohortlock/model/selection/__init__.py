@@ -1,0 +1,1 @@
+"""Feature selections. Each sees only the statistics of a fit's training rows."""

@@ -1,0 +1,22 @@
+"""The most variable features, chosen without labels."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cohortlock.model.batch import State
+from cohortlock.model.screen import Screen, pick
+from cohortlock.model.selection.base import Selection
+
+
+@dataclass(frozen=True)
+class TopVariance(Selection):
+    name = "top_variance"
+    k: int = field(default=500, metadata={"ge": 1})
+
+    def select(self, screen: Screen) -> State:
+        columns = screen.memo.remember(("variance", self.k), lambda: screen.ranked(np.abs(screen.spread), self.k))
+        return {"columns": columns, "weight": pick(screen.usable, columns) * 1.0}
+
+    def describe(self) -> str:
+        return f"the {self.k} with the largest variance"

@@ -1,0 +1,1 @@
+"""What people read: the four files, the figures and the page."""

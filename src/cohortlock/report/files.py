@@ -1,0 +1,67 @@
+"""Writing results into a folder: summary.json, tables/, figures/ and report.html."""
+
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cohortlock.report.predictions import csv_text
+from cohortlock.report.results import Results
+from cohortlock.validation.workers import Workers
+
+STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a dollar sign in a name is text
+    "svg.fonttype": "none",
+    "svg.hashsalt": "cohortlock",
+}
+
+
+def table_csv(table: pd.DataFrame, marks: list[str]) -> str:
+    """Each row of a simulated, unpinned or post hoc result says so."""
+    table = table.assign(note=", ".join(marks)) if marks else table
+    return csv_text([table.columns, *table.astype(object).where(table.notna(), "").to_numpy().tolist()])
+
+
+def write_summary(results: Results, folder: Path) -> None:
+    (folder / "summary.json").write_text(json.dumps(results.summary, indent=1, allow_nan=False) + "\n", "utf-8")
+
+
+def write_report(results: Results, provenance: dict[str, Any], folder: Path, workers: Workers) -> None:
+    from cohortlock.report.figures import FIGURES
+    from cohortlock.report.page import render_page, standing
+
+    marks, outcome = [warning.partition(":")[0] for warning in results.summary["warnings"]], results.study.outcome
+    for name in ("tables", "figures"):
+        (folder / name).mkdir()
+    for name, table in results.tables.items():
+        (folder / "tables" / f"{name}.csv").write_bytes(table_csv(table, marks).encode())
+    facts = results.found.facts | {"outcomes": [outcome.negative, outcome.positive], "standing": standing(results)}
+    tasks = [(draw, results.tables[draw.__name__]) for draw in FIGURES if len(results.tables.get(draw.__name__, ()))]
+    images = dict(workers.map(_render, (facts, marks, folder / "figures"), tasks))
+    (folder / "report.html").write_text(render_page(results, provenance, images), "utf-8")
+    write_summary(results, folder)
+
+
+def _render(shared: tuple[dict[str, Any], list[str], Path], task: tuple[Any, pd.DataFrame]) -> tuple[str, bytes]:
+    import matplotlib.style
+    from matplotlib.figure import Figure
+
+    (facts, marks, folder), (draw, table) = shared, task
+    path = folder / f"{draw.__name__}.png"
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings(action="ignore"):  # absent glyphs
+        figure = Figure(layout="constrained")
+        draw(figure, table, facts)
+        if marks:
+            figure.suptitle(" \u00b7 ".join(marks), color="#B00020", fontweight="bold", fontsize=9)
+        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+        figure.set_layout_engine(None)  # lay out once for both formats
+        figure.savefig(path, dpi=130, metadata={"Software": None})
+        figure.savefig(path.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
+    return draw.__name__, path.read_bytes()

@@ -1,0 +1,112 @@
+"""`lock`: fit the chosen recipe on the whole development cohort, and freeze it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cohortlock.config import Config
+from cohortlock.errors import CohortlockError
+from cohortlock.model.fitted import Fitted
+from cohortlock.model.registry import build_recipe, recipe_key, recipe_spec
+from cohortlock.model.storage import dump_model, load_model
+from cohortlock.report.standalone import develop_and_fit
+from cohortlock.stages.develop import current_development
+from cohortlock.stages.outputs import finish_development, next_command
+from cohortlock.stages.runs import development_files, internal_metrics, logged_design, stage_run
+from cohortlock.stages.session import Session
+from cohortlock.tracking.ledger import lock_identity, same_predictions
+from cohortlock.validation.cross_validation import pooled
+from cohortlock.validation.development import Candidate, Development
+
+
+@dataclass(frozen=True, eq=False)
+class Lock:
+    run_id: str
+    development: Development
+    fitted: Fitted
+    identity: dict[str, Any]  # what makes two locks the same
+    external_ids: list[str]
+    config: dict[str, Any]
+
+
+def main(config: Config) -> None:
+    session = Session.open(config)
+    development = current_development(session)
+    finish_lock(session, lock(session, development))
+
+
+def finish_lock(session: Session, locked: Lock) -> None:
+    finish_development(session, locked.development, locked.run_id)
+    if session.study.cohorts:
+        once = "" if session.study.simulated else "   # scores the external cohort, once"
+        print(f"Next:    {next_command(session, 'final', f'run_id={locked.run_id}')}{once}")
+
+
+def refit(session: Session, development: Development) -> tuple[Fitted, dict[str, Any], np.ndarray]:
+    """With today's code: the models, the identity that their lock would have, and out-of-fold predictions."""
+    recipe = development.chosen.recipe
+    internal, fitted = develop_and_fit(session.study, recipe, development.protocol.folds, session.cohort)
+    predictions = np.array([internal.probability, list(fitted.predict(session.data).values())])
+    return fitted, lock_identity(recipe_key(recipe), session.digest, predictions), internal.probability
+
+
+def lock(session: Session, development: Development) -> Lock:
+    from cohortlock.tracking.models import log_models
+
+    store, chosen, labels = session.store, development.chosen, development.labels
+    fitted, identity, out_of_fold = refit(session, development)
+    if not same_predictions(out_of_fold, pooled(chosen.probability)):
+        raise CohortlockError(f"The code no longer gives the predictions of run {chosen.run_id}. Develop it again.")
+    with stage_run(session, "lock", chosen.recipe, development.protocol, development_run=chosen.run_id) as run_id:
+        model = dump_model(fitted)
+        candidates = [
+            {"recipe": recipe_spec(each.recipe), "run_id": each.run_id, "probability": each.probability.tolist()}
+            for each in development.candidates
+        ]
+        document: dict[str, Any] = {
+            "identity": identity,
+            "external_ids": session.external_ids,
+            "by_hand": development.by_hand,
+        }
+        document |= {"models": log_models(store, run_id, fitted, model, session.study.views), "candidates": candidates}
+        document["labels"] = labels.tolist()
+        store.log_files(run_id, {"lock.json": document, "model.json": json.dumps(model)})
+        store.log_files(run_id, development_files(session, chosen.probability, development.dealt))
+        store.log_metrics(run_id, internal_metrics(chosen.probability, labels, development.dealt))
+    for tag in ("chosen", "locked"):
+        store.mark(tag, chosen.run_id, session.digest)
+    return load_lock(session, run_id)
+
+
+def load_lock(session: Session, run_id: str) -> Lock:
+    store, scale = session.store, session.study.omics.scale
+    document, config = store.document(run_id, "lock.json"), store.document(run_id, "config.json")
+    candidates = [
+        Candidate(build_recipe(each["recipe"], scale), np.array(each["probability"]), each["run_id"])
+        for each in document["candidates"]
+    ]
+    development = Development(candidates, np.array(document["labels"]), logged_design(config)[1], document["by_hand"])
+    fitted = load_model(json.loads(store.text(run_id, "model.json")))
+    return Lock(run_id, development, fitted, document["identity"], document["external_ids"], config)
+
+
+def find_lock(session: Session) -> Lock:
+    """That of `run_id=`, else the latest for these development data."""
+    store = session.store
+    if prefix := session.config.options.run_id:
+        run = store.find(prefix, "lock", "develop", "final")
+        run_id, stage = run.info.run_id, run.data.tags["stage"]
+        locks = store.search(stage="lock", development_run=run_id) if stage == "develop" else [run]
+        if not locks:
+            raise CohortlockError(
+                f"Run {run_id} is not locked. First: {next_command(session, 'lock', f'run_id={run_id}')}"
+            )
+        return load_lock(session, run.data.tags["lock_run"] if stage == "final" else locks[0].info.run_id)
+    if locks := store.search(stage="lock", data=session.digest):
+        return load_lock(session, locks[0].info.run_id)
+    raise CohortlockError(
+        "There is no lock for these development data. If there was one, the data have changed since. "
+        f"Make one with: {next_command(session, 'run')}"
+    )

@@ -1,0 +1,1 @@
+"""What is kept: MLflow runs, locks, the ledger and the output folder."""

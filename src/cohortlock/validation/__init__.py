@@ -1,0 +1,1 @@
+"""Cross-validation, the choice among recipes, and the audits."""

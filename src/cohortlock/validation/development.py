@@ -1,0 +1,51 @@
+"""Candidates that were cross-validated on the same folds, and the one that was chosen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cohortlock.model.recipe import Recipe
+from cohortlock.validation.choice import choose, corrected_auroc
+from cohortlock.validation.cross_validation import fold_aurocs
+from cohortlock.validation.protocol import Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    recipe: Recipe
+    probability: np.ndarray  # views x repeats x n, out of fold
+    run_id: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Development:
+    candidates: list[Candidate]  # the primary first
+    labels: np.ndarray
+    protocol: Protocol
+    by_hand: bool = False  # the user named the recipe
+
+    @cached_property
+    def dealt(self) -> np.ndarray:
+        return self.protocol.deal(self.labels)
+
+    @cached_property
+    def fold_aurocs(self) -> np.ndarray:
+        """candidates x views x folds."""
+        areas = fold_aurocs(np.array([each.probability for each in self.candidates]), self.labels, self.dealt)
+        return areas.reshape(*areas.shape[:2], -1)
+
+    @cached_property
+    def position(self) -> int:
+        return int(choose(self.fold_aurocs[:, 2].mean(-1), self.protocol.margin))
+
+    @property
+    def chosen(self) -> Candidate:
+        return self.candidates[self.position]
+
+    def corrected(self) -> dict[str, float]:
+        """C's mean fold AUROC, corrected for the choice."""
+        probability, protocol = np.array([each.probability[2] for each in self.candidates]), self.protocol
+        return corrected_auroc(
+            probability, self.labels, self.dealt, protocol.margin, protocol.bootstraps, protocol.seed
+        )

@@ -1,0 +1,64 @@
+"""Running the same function over many tasks: here, on local cores, or on a Dask cluster."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from cohortlock.errors import CohortlockError
+
+WORTH_STARTING = 1.5  # seconds of work below which worker processes cost more than they save
+
+
+@dataclass(frozen=True)
+class Workers:
+    n_jobs: int | None = -1  # as in joblib: -1 is every core
+    scheduler: str | None = None  # a Dask scheduler's address
+
+    def map(
+        self,
+        function: Callable[[Any, Any], Any],
+        shared: Any,
+        tasks: Sequence[Any],
+        announce: Callable[[float], None] = lambda seconds: None,
+    ) -> Iterator[Any]:
+        """`function(shared, task)` for each task, in order. The first runs here, to `announce` the time left."""
+        import joblib
+
+        started = time.perf_counter()
+        first = _single_threaded(function, shared, tasks[0])
+        seconds, cores = (time.perf_counter() - started) * (len(tasks) - 1), joblib.effective_n_jobs(self.n_jobs)
+        announce(seconds / cores)
+        yield first
+        if self.scheduler:
+            yield from _on_cluster(self.scheduler, function, shared, tasks[1:])
+        elif cores == 1 or seconds < WORTH_STARTING:
+            with threadpool_limits(1):
+                yield from (function(shared, task) for task in tasks[1:])
+        else:
+            with joblib.parallel_config("loky", inner_max_num_threads=1):
+                pool = joblib.Parallel(cores, return_as="generator", batch_size=1)
+            yield from pool(joblib.delayed(function)(shared, task) for task in tasks[1:])
+
+
+def _single_threaded(function: Callable[[Any, Any], Any], shared: Any, task: Any) -> Any:
+    with threadpool_limits(1):
+        return function(shared, task)
+
+
+def _on_cluster(address: str, function: Callable[[Any, Any], Any], shared: Any, tasks: Sequence[Any]) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise CohortlockError('Dask is an optional extra. In the checkout: pip install ".[dask]"') from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CohortlockError(f"No Dask scheduler answers at {address}: {error}") from None
+    with client:
+        # As a task's result, not as scattered data, so that the scheduler can make it again if a worker dies.
+        held = client.submit(lambda: shared, pure=False)
+        for future in [client.submit(_single_threaded, function, held, task, pure=False) for task in tasks]:
+            yield future.result()
