@@ -17,8 +17,7 @@ def fold_coefficients(recipe: Recipe, data: Data, labels: np.ndarray, dealt: np.
             design, folds = part["design"], folds + len(index)
             effect = part.get("C", part.get("B"))["coefficients"][:, -design["factor"].shape[1] :] * design["factor"]
             effect *= np.sqrt(1 - part.get("share", np.zeros(len(index))))[:, None]
-            spread = np.take_along_axis(screen.spread, design["columns"], 1).clip(0)
-            effects.append((effect * np.sqrt(spread / training.shape[1]))[design["weight"] > 0])
+            effects.append((effect * np.sqrt(screen.variance(design["columns"])))[design["weight"] > 0])
             features.append(screen.matrix.pool[design["columns"]][design["weight"] > 0])
     effect = pd.Series(np.concatenate(effects), np.array(data.features, object)[np.concatenate(features)])
     grouped = effect.groupby(level=0)

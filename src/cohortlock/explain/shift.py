@@ -18,7 +18,7 @@ def cohort_shift(fitted: Fitted, development: Data, external: Data) -> pd.DataFr
 
     def inputs(data: Data) -> pd.DataFrame:
         matrix, encoded, _ = fitted.inputs(data)
-        return pd.DataFrame(np.hstack([encoded, matrix.values[np.searchsorted(fitted.pool, used)].T]))
+        return pd.DataFrame(np.hstack([encoded, matrix.values[:, np.searchsorted(fitted.pool, used)]]))
 
     before, after = inputs(development), inputs(external)
     return pd.DataFrame(

@@ -57,10 +57,3 @@ class Fits:
         cells = (self.rows + n * np.arange(len(self))[:, None]).ravel()
         totals = np.bincount(cells, None if weights is None else weights.ravel(), n * len(self))
         return totals.reshape(len(self), n).astype(float)
-
-
-def training_median(values: np.ndarray, axis: int = 1) -> np.ndarray:
-    """The median of the observed values; 0 where there are none."""
-    ordered, seen = np.sort(values, axis), (~np.isnan(values)).sum(axis, keepdims=True)
-    middle = np.take_along_axis(ordered, (seen - 1) // 2, axis) + np.take_along_axis(ordered, seen // 2, axis)
-    return np.nan_to_num(middle.squeeze(axis) / 2)

@@ -7,8 +7,8 @@ import numpy as np
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.model.batch import Data, Fits, State
 from cohortlock.model.clinical import Levels, encode_clinical, levels_of
+from cohortlock.model.matrix import Matrix
 from cohortlock.model.recipe import Recipe, fit_recipe, score_recipe, screens
-from cohortlock.model.screen import Matrix
 
 MAX_ABSENT_READS = 0.01
 

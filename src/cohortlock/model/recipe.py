@@ -11,9 +11,10 @@ from cohortlock.model.classifiers.base import Classifier
 from cohortlock.model.classifiers.ridge import Ridge
 from cohortlock.model.clinical import encode_clinical, fit_clinical, levels_of
 from cohortlock.model.logistic import log_odds, sigmoid
+from cohortlock.model.matrix import Matrix
 from cohortlock.model.normalisation.base import Normalisation
 from cohortlock.model.scaling import Scaling, scaled_values
-from cohortlock.model.screen import Filter, Matrix, Screen, real_share
+from cohortlock.model.screen import Filter, Screen, real_share
 from cohortlock.model.selection.base import Selection
 
 VIEWS = "ABC"
@@ -43,12 +44,12 @@ class Recipe:
 def feature_pool(data: Data, rule: Filter, fits: Fits) -> tuple[np.ndarray, np.ndarray]:
     """The features that could pass the filter in some fit, and where each is detected. Only saves work."""
     n, m = len(data.values), fits.rows.shape[1]
-    least = int(rule.share(data.scale) * min(m, n // 2) / fits.spread(n).max())
+    least = int(rule.least(data.scale, min(m, n // 2)) / fits.spread(n).max())
 
     def compute() -> tuple[np.ndarray, np.ndarray]:
         detected = rule.detected(data)
         pool = np.flatnonzero(detected.sum(0) >= min(least, detected.sum(0).max()))
-        return pool, np.ascontiguousarray(detected[:, pool], np.float32)
+        return pool, detected.take(pool, 1)
 
     return data.memo.remember((rule, least), compute)
 
@@ -64,7 +65,7 @@ def screens(recipes: Sequence[Recipe], data: Data, fits: Fits) -> Iterator[tuple
         if (key := (normalisation, rule, len(pool))) not in memo:
             memo[key] = Matrix(normalisation.apply(state, data, pool), pool)
         for index in np.array_split(group, -(-len(group) // size)):
-            yield index, state, Screen(data, memo[key], fits[index], detected, rule.share(data.scale))
+            yield index, state, Screen(data, memo[key], fits[index], detected, rule.least(data.scale, m))
 
 
 def omics_design(state: State, values: np.ndarray) -> np.ndarray:
@@ -86,8 +87,8 @@ def _evidence(design: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def _fit_design(selection: Selection, scaling: Scaling, screen: Screen) -> tuple[State, np.ndarray]:
     state = selection.select(screen)
-    values = screen.matrix.gather(screen.fits.rows, state["columns"])
-    state |= scaling.fit(values, state["weight"], screen.typical_sd, screen.data.scale != "counts")
+    values, fill = screen.training_values(state["columns"])
+    state |= scaling.fit(values, fill, state["weight"], screen.typical_sd)
     design = scaled_values(state, values)
     if (loadings := selection.loadings(state, design)) is not None:
         total = np.sqrt((design @ loadings).var(1).sum(1))

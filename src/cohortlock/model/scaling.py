@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cohortlock.model.batch import State, Step, training_median
+from cohortlock.model.batch import State, Step
+from cohortlock.model.compiled import compiled, dense
 
 
 @dataclass(frozen=True)
@@ -15,19 +16,14 @@ class Scaling(Step):
     moderation: float = field(default=1.0, metadata={"ge": 0})
     clip: float | None = field(default=3.0, metadata={"gt": 0})
 
-    def fit(self, values: np.ndarray, weight: np.ndarray, typical_sd: np.ndarray, impute: bool = True) -> State:
-        """Learn from F x m x k training values. `impute` is false where no value can ever be missing."""
-        state, m = {}, values.shape[1]
-        if impute:
-            state["fill"] = training_median(values)
-            values = np.where(np.isnan(values), state["fill"][:, None], values)
-        centre = np.full(m, 1 / m) @ values
-        deviation = values - centre[:, None]
-        sd = np.sqrt(np.einsum("fmk,fmk->fk", deviation, deviation) / m)
+    def fit(self, values: np.ndarray, fill: np.ndarray, weight: np.ndarray, typical_sd: np.ndarray) -> State:
+        """Learn from F x m x k training values; `fill` stands for missing ones."""
+        centre, sd = np.zeros(fill.shape), np.zeros(fill.shape)
+        _mean_and_sd(values, fill, centre, sd)
         factor = weight / np.where(weight > 0, sd + self.moderation * typical_sd[:, None], 1)
         factor /= np.maximum(np.linalg.norm(factor * sd, axis=1, keepdims=True), 1e-300)
-        limit = {} if self.clip is None else {"limit": self.clip * sd}
-        return state | limit | {"centre": centre, "factor": factor}
+        limit = np.full_like(sd, np.inf) if self.clip is None else self.clip * sd
+        return {"fill": fill, "centre": centre, "limit": limit, "factor": factor}
 
     def describe(self) -> str:
         clip = "" if self.clip is None else f", clipped at {self.clip:g} SD"
@@ -36,11 +32,33 @@ class Scaling(Step):
 
 
 def scaled_values(state: State, values: np.ndarray) -> np.ndarray:
-    if "fill" in state:
-        values = np.where(np.isnan(values), state["fill"][:, None], values)
-    z = values - state["centre"][:, None]
-    if "limit" in state:
-        np.minimum(z, state["limit"][:, None], out=z)
-        np.maximum(z, -state["limit"][:, None], out=z)
-    z *= state["factor"][:, None]
-    return z
+    """Overwrites `values`, which is F x rows x k."""
+    values = dense(values)
+    _scale(values, *(dense(state[name]) for name in ("fill", "centre", "limit", "factor")))
+    return values
+
+
+@compiled
+def _mean_and_sd(values: np.ndarray, fill: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> None:
+    fits, m, k = values.shape
+    for f in range(fits):
+        for i in range(m):
+            for j in range(k):
+                value, other = values[f, i, j], fill[f, j]
+                mean[f, j] += (other if np.isnan(value) else value) * (1 / m)
+        for i in range(m):
+            for j in range(k):
+                value, other = values[f, i, j], fill[f, j]
+                sd[f, j] += ((other if np.isnan(value) else value) - mean[f, j]) ** 2
+        for j in range(k):
+            sd[f, j] = np.sqrt(sd[f, j] / m)
+
+
+@compiled
+def _scale(values: np.ndarray, fill: np.ndarray, centre: np.ndarray, limit: np.ndarray, factor: np.ndarray) -> None:
+    for f in range(values.shape[0]):
+        for i in range(values.shape[1]):
+            for j in range(values.shape[2]):
+                value, other, most = values[f, i, j], fill[f, j], limit[f, j]
+                deviation = (other if np.isnan(value) else value) - centre[f, j]
+                values[f, i, j] = max(-most, min(deviation, most)) * factor[f, j]

@@ -1,12 +1,14 @@
-"""Statistics of every feature on each fit's training rows: the work that all selections share."""
+"""The filter, and every feature's statistics on each fit's training rows: the work that all selections share."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from cohortlock.model.batch import Data, Fits, Memo, Step, training_median
+from cohortlock.model.batch import Data, Fits, Memo, Step
+from cohortlock.model.compiled import compiled
+from cohortlock.model.matrix import Matrix
 
-POSITION_BITS = 20
+LAST_BITS = 2**20 - 1
 
 
 @dataclass(frozen=True)
@@ -15,13 +17,13 @@ class Filter(Step):
     min_expressed: float = field(default=0.25, metadata={"ge": 0, "le": 1})
     max_missing: float = field(default=0.2, metadata={"ge": 0, "lt": 1})
 
-    def share(self, scale: str) -> float:
-        """The share of training samples in which a feature must be detected."""
-        return (self.min_expressed if scale == "counts" else 1 - self.max_missing) - 1e-9
+    def least(self, scale: str, rows: int) -> int:
+        """In how many of this many training rows a feature must be detected."""
+        return int(np.ceil(rows * (self.min_expressed if scale == "counts" else 1 - self.max_missing) - 1e-9))
 
     def detected(self, data: Data) -> np.ndarray:
         if data.scale == "counts":
-            return data.values * 1e6 >= self.min_cpm * data.values.sum(1, keepdims=True)
+            return data.values >= self.min_cpm * data.values.sum(1, keepdims=True) / 1e6
         return ~np.isnan(data.values)
 
     def describe(self, scale: str = "counts") -> str:
@@ -32,67 +34,56 @@ class Filter(Step):
         )
 
 
-class Matrix:
-    """Normalised values of the features in `pool`, one row per feature."""
-
-    def __init__(self, values: np.ndarray, pool: np.ndarray) -> None:
-        self.values, self.pool = np.ascontiguousarray(values.T), pool
-        self.gaps = np.flatnonzero(np.isnan(self.values).any(1))
-        self.observed = np.nan_to_num(self.values) if self.gaps.size else self.values
-        self.squares = self.observed**2
-
-    def gather(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """F x rows x columns."""
-        return self.values.take(rows[:, :, None] + self.values.shape[1] * columns[:, None, :])
-
-
 class Screen:
-    """`contrast`, `spread` and `sd` are F x p. contrast / sd is the two-sample t statistic."""
+    """A batch of fits over one matrix. `contrast`, `sd` and `usable` are F x pool."""
 
-    def __init__(self, data: Data, matrix: Matrix, fits: Fits, detected: np.ndarray, share: float) -> None:
+    def __init__(self, data: Data, matrix: Matrix, fits: Fits, detected: np.ndarray, least: int) -> None:
         self.data, self.matrix, self.fits, self.memo = data, matrix, fits, Memo()
-        n, m = len(data.values), fits.rows.shape[1]
-        centred = fits.labels - fits.labels.mean(1, keepdims=True)
-        times = fits.spread(n)
-        # Two orthonormal contrasts of the training rows: their mean, and the difference between the outcomes.
-        basis = np.stack([times / np.sqrt(m), fits.spread(n, centred / np.linalg.norm(centred, axis=1)[:, None])])
-        moments = (basis.reshape(-1, n) @ matrix.observed.T).reshape(2, len(fits), -1)
-        squares = times @ matrix.squares.T
-        if matrix.gaps.size:  # count each missing value as its fit's median
-            gappy = matrix.values[matrix.gaps]
-            fill, missing = training_median(gappy[:, fits.rows], axis=2).T, np.isnan(gappy).T.astype(float)
-            moments[:, :, matrix.gaps] += basis @ missing * fill
-            squares[:, matrix.gaps] += times @ missing * fill**2
-        # These arrays are large and there are many batches, so the arithmetic reuses them in place.
-        level, self.contrast = moments
-        self.spread = np.subtract(squares, np.square(level, out=level), out=level)  # total sum of squares
-        rounding = np.multiply(squares, 1e-12, out=squares)
-        self.usable = (self.spread > rounding) & (times.astype(np.float32) @ detected >= np.float32(share * m))
-        within = np.square(self.contrast)
-        np.maximum(np.subtract(self.spread, within, out=within), rounding, out=within)
-        self.sd = np.sqrt(np.multiply(within, 1 / max(m - 2, 1), out=within), out=within)
-        self.count = np.count_nonzero(self.usable, axis=1)
-        self.typical_sd = np.multiply(self.sd, self.usable, out=squares).sum(1) / np.maximum(self.count, 1)
+        self.contrast, self.sd, self.usable = matrix.moments(fits, detected, least)
+        self.count = np.array([np.count_nonzero(row) for row in self.usable])
+        self.typical_sd = self.sd.sum(1) / np.maximum(self.count, 1)
 
-    def ranked(self, score: np.ndarray, k: int) -> np.ndarray:
-        """Each fit's k best usable features, best first; then unusable ones. Overwrites `score`, which is >= 0.
+    def variance(self, columns: np.ndarray) -> np.ndarray:
+        """Over the training rows of both outcomes together."""
+        m = self.fits.rows.shape[1]
+        return (pick(self.contrast, columns) ** 2 + (m - 2) * pick(self.sd, columns) ** 2) / (m - 1)
 
-        A positive float sorts like its bits. Its last bits are rounding noise, so they are replaced by the
-        feature's position: one partition then finds the best, and breaks ties by name.
+    def training_values(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """F x m x k values, and the F x k medians that stand for missing ones. Counts are never missing."""
+        fill = np.zeros(columns.shape) if self.data.scale == "counts" else self.matrix.medians(self.fits, columns)
+        return self.matrix.gather(self.fits.rows, columns), fill
+
+    def ranked(self, k: int, floor: np.ndarray | None) -> np.ndarray:
+        """Each fit's k best usable features, best first, then unusable ones.
+
+        By |contrast| / (sd + floor), or without a floor by variance. A positive float sorts like its bits, and its
+        last bits are rounding noise. With those replaced by the feature's position, one partition finds the best
+        and breaks ties by name.
         """
-        last, keys = 2**POSITION_BITS - 1, score.view(np.int64)
-        keys += 2 ** (POSITION_BITS - 1)
-        keys |= last
-        keys *= self.usable
-        keys -= np.arange(keys.shape[1])
-        k = min(k, keys.shape[1])
+        keys, k, freedom = np.empty(self.sd.shape, np.int64), min(k, self.sd.shape[1]), self.fits.rows.shape[1] - 2
+        _sort_keys(self.contrast, self.sd, np.zeros(0) if floor is None else floor, freedom, keys.view(float), keys)
         keys.partition(-k, axis=1)
-        best = np.sort(keys[:, -k:], axis=1)[:, ::-1]
-        return np.where(best > 0, last - (best & last), -best)
+        return LAST_BITS - (np.sort(keys[:, -k:], axis=1)[:, ::-1] & LAST_BITS)
+
+
+@compiled
+def _sort_keys(
+    contrast: np.ndarray, sd: np.ndarray, floor: np.ndarray, freedom: int, score: np.ndarray, keys: np.ndarray
+) -> None:
+    for f in range(len(sd)):
+        if len(floor):
+            added = floor[f]
+            for j in range(sd.shape[1]):
+                score[f, j] = abs(contrast[f, j]) / (sd[f, j] + added) + 1e-300 if sd[f, j] > 0 else 0.0
+        else:
+            for j in range(sd.shape[1]):
+                score[f, j] = contrast[f, j] ** 2 + freedom * sd[f, j] ** 2 if sd[f, j] > 0 else 0.0
+        for j in range(sd.shape[1]):
+            keys[f, j] = ((keys[f, j] + LAST_BITS // 2) | LAST_BITS) - j
 
 
 def pick(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Each fit's own columns of an F x p array."""
+    """Each fit's own columns of an F x pool array."""
     return values.take(columns + values.shape[1] * np.arange(len(values))[:, None])
 
 

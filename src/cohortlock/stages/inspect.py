@@ -24,7 +24,7 @@ def main(config: Config) -> None:
         else:
             print(f"  {name}: number, {np.nanmin(column):g} to {np.nanmax(column):g}; {np.isnan(column).sum()} missing")
     rule, scale = config.recipes(study.omics.scale)[0].filter, study.omics.scale
-    passing = (rule.detected(session.data).mean(0) >= rule.share(scale)).sum()
+    passing = (rule.detected(session.data).sum(0) >= rule.least(scale, len(values))).sum()
     print(f"\nOmics ({scale})\n  {values.shape[1]:,} features, such as {listed(cohort.omics.features[:3])}")
     print(f"  {passing:,} pass the filter; {np.isnan(values).mean():.2%} of the values are missing")
     if scale == "counts":

@@ -81,7 +81,7 @@ def build_report(session: Session, results: Results, folder: Path, more: dict[st
     }
     facts |= {"Code": code_name(code), "Source": code["source"]}
     facts |= {"Libraries": ", ".join(f"{name} {version}" for name, version in code["libraries"].items())}
-    write_report(results, facts, folder, Workers(session.config.options.n_jobs))
+    write_report(results, facts, folder, Workers(session.config.options.n_jobs, threads=False))
 
 
 def development_folder(session: Session) -> Path:

@@ -13,7 +13,7 @@ from cohortlock import __version__
 from cohortlock.schema import digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
-LIBRARIES = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "lightgbm", "shap", "mlflow", "hydra-core")
+LIBRARIES = ("numpy", "numba", "pandas", "pyarrow", "scipy", "scikit-learn", "lightgbm", "shap", "mlflow", "hydra-core")
 
 
 def _git() -> tuple[str | None, bool | None]:

@@ -4,13 +4,13 @@ import numpy as np
 
 from cohortlock.model.batch import Data
 from cohortlock.model.clinical import fit_clinical, levels_of
+from cohortlock.model.compiled import compiled, dense
 from cohortlock.model.logistic import fit_logistic
 from cohortlock.model.recipe import clinical_values
 from cohortlock.model.scaling import scaled_values
 
 TOLERANCE = 0.3  # how far a covariate's link to the labels may drift, in its standard errors
-SWEEPS = 100
-CHAINS = 50
+SWEEPS = 200  # proposed swaps per subject
 
 
 def shuffled_labels(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -27,24 +27,30 @@ def labels_given_covariates(data: Data, labels: np.ndarray, count: int, seed: in
     Omics is never moved, so it keeps its link to the covariates.
     """
     values, n = clinical_values(data)[None], len(labels)
-    design = scaled_values(fit_clinical(values, levels_of(data.clinical)), values)[0]
+    design = scaled_values(fit_clinical(values, levels_of(data.clinical)), values.copy())[0]
     basis, singular, _ = np.linalg.svd(design, full_matrices=False)
     basis = basis[:, singular > 1e-8]
     logit = basis @ fit_logistic(basis[None], labels[None], penalty=1 / (4 * n))[0, :-1]
-    sums = basis / (TOLERANCE * labels.std())
-    drawn = []
-    for block in range(-(-count // CHAINS)):
-        rng = np.random.default_rng([seed, 2, block])
-        cases, controls = (np.tile(np.flatnonzero(labels == value), (CHAINS, 1)) for value in (1, 0))
-        drift, chain = np.zeros((CHAINS, sums.shape[1])), np.arange(CHAINS)
-        for _ in range(SWEEPS):
-            proposals = (rng.integers(side.shape[1], size=(n, CHAINS)) for side in (cases, controls))
-            for i, j, luck in zip(*proposals, rng.exponential(size=(n, CHAINS)), strict=True):
-                out, into = cases[chain, i], controls[chain, j]
-                step = sums[into] - sums[out]
-                accept = ((drift + step / 2) * step).sum(1) - logit[into] + logit[out] < luck
-                drift += step * accept[:, None]
-                cases[chain, i], controls[chain, j] = np.where(accept, into, out), np.where(accept, out, into)
-        drawn.append(np.zeros((CHAINS, n), labels.dtype))
-        drawn[-1][chain[:, None], cases] = 1
-    return np.vstack(drawn)[:count]
+    sums, drawn = dense(basis / (TOLERANCE * labels.std())), np.zeros((count, n), int)
+    for number in range(count):
+        cases, controls = np.flatnonzero(labels == 1), np.flatnonzero(labels == 0)
+        _swap(cases, controls, sums, dense(logit), np.random.default_rng([seed, 2, number]).random((SWEEPS * n, 3)))
+        drawn[number, cases] = 1
+    return drawn
+
+
+@compiled
+def _swap(cases: np.ndarray, controls: np.ndarray, sums: np.ndarray, logit: np.ndarray, uniform: np.ndarray) -> None:
+    """Metropolis steps towards a density of exp(sum of the cases' logits - |drift of their sums|^2 / 2)."""
+    drift = np.zeros(sums.shape[1])
+    for t in range(len(uniform)):
+        i, j = int(uniform[t, 0] * len(cases)), int(uniform[t, 1] * len(controls))
+        out, into = cases[i], controls[j]
+        gain = logit[into] - logit[out]
+        for q in range(len(drift)):
+            step = sums[into, q] - sums[out, q]
+            gain -= (drift[q] + step / 2) * step
+        if uniform[t, 2] < np.exp(gain):
+            cases[i], controls[j] = into, out
+            for q in range(len(drift)):
+                drift[q] += sums[into, q] - sums[out, q]

@@ -1,5 +1,6 @@
 """Permutation tests that repeat everything: the folds, every fitted step, and the choice among candidates."""
 
+import dataclasses
 import math
 import sys
 from collections.abc import Sequence
@@ -74,7 +75,8 @@ class Procedure:
                 about = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:.0f} minutes"
                 tqdm.write(f"{progress}: {count} permutations will take about {about}.", sys.stderr)
 
-        found = []
+        found, parts = [], [classifier for recipe in self.recipes for _, classifier in recipe.parts]
+        workers = dataclasses.replace(workers, threads=all(classifier.batched for classifier in parts))
         with tqdm(total=count, desc=progress, leave=False, disable=None if progress else True) as bar:
             for scores in workers.map(_null_scores, self, tasks, announce):
                 found.append(scores)

@@ -9,13 +9,15 @@ from threadpoolctl import threadpool_limits
 
 from cohortlock.errors import CohortlockError
 
-WORTH_STARTING = 1.5  # seconds of work below which worker processes cost more than they save
+WORTH_PROCESSES = 3  # seconds of work below which starting processes costs more than it saves
+FEW_CORES = 4
 
 
 @dataclass(frozen=True)
 class Workers:
     n_jobs: int | None = -1  # as in joblib: -1 is every core
     scheduler: str | None = None  # a Dask scheduler's address
+    threads: bool = True  # whether the work may share a process: it is thread-safe and mostly compiled
 
     def map(
         self,
@@ -34,12 +36,16 @@ class Workers:
         yield first
         if self.scheduler:
             yield from _on_cluster(self.scheduler, function, shared, tasks[1:])
-        elif cores == 1 or seconds < WORTH_STARTING:
-            with threadpool_limits(1):
-                yield from (function(shared, task) for task in tasks[1:])
-        else:
-            with joblib.parallel_config("loky", inner_max_num_threads=1):
-                pool = joblib.Parallel(cores, return_as="generator", batch_size=1)
+            return
+        # Threads start at once and share the data, but take turns outside compiled code; processes do neither.
+        processes = seconds > WORTH_PROCESSES and (cores > FEW_CORES or not self.threads)
+        with (
+            joblib.parallel_config("loky", inner_max_num_threads=1)
+            if processes
+            else joblib.parallel_config("threading")
+        ):
+            pool = joblib.Parallel(cores if processes or self.threads else 1, return_as="generator", mmap_mode="c")
+        with threadpool_limits(1):
             yield from pool(joblib.delayed(function)(shared, task) for task in tasks[1:])
 
 

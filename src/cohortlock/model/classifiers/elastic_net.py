@@ -13,6 +13,7 @@ from cohortlock.model.logistic import log_odds
 @dataclass(frozen=True)
 class ElasticNet(Classifier):
     name = "elastic_net"
+    batched = False
     C: float = field(default=0.3, metadata={"gt": 0, "le": 1e4})
     l1_ratio: float = field(default=0.2, metadata={"gt": 0, "le": 1})
 

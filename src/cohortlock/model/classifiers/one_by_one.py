@@ -14,6 +14,8 @@ from cohortlock.model.logistic import log_odds
 class OneByOne(Classifier):
     """Each fit gets its varying columns only, so that padding cannot steer a random choice of columns."""
 
+    batched = False
+
     def fit_one(self, x: np.ndarray, y: np.ndarray) -> Any:
         raise NotImplementedError
 

@@ -19,9 +19,10 @@ class Ridge(Classifier):
         _, m, k = design.shape
         variance = self.C * np.maximum(evidence, self.min_evidence)[:, None]
         # A wide design acts only through its m x m products, so any square root of them has the same fit.
-        root = design if k <= m else np.linalg.cholesky(design @ design.mT + 1e-11 * np.eye(m))
-        root = root * np.sqrt(variance)[:, :, None]
-        beta = fit_logistic(root, labels, penalty=1.0)
+        root = design if k <= 2 * m else np.linalg.cholesky(design @ design.mT + 1e-11 * np.eye(m))
+        beta = fit_logistic(root, labels, penalty=1 / variance)
+        if root is design:
+            return {"coefficients": beta[:, :-1], "intercept": beta[:, -1]}
         residual = labels - sigmoid((root @ beta[:, :-1, None])[:, :, 0] + beta[:, -1:])
         return {"coefficients": variance * (residual[:, None] @ design)[:, 0], "intercept": beta[:, -1]}
 

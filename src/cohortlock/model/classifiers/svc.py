@@ -7,6 +7,7 @@ import numpy as np
 from cohortlock.model.batch import State
 from cohortlock.model.classifiers.base import Classifier
 from cohortlock.model.classifiers.link import LINK, increasing_link
+from cohortlock.model.compiled import compiled, dense
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ class Svc(Classifier):
         return np.exp(self.gamma * exponent)
 
     def fit(self, design: np.ndarray, labels: np.ndarray, evidence: np.ndarray) -> State:
-        sign, share = 2 * labels - 1.0, labels.mean(1, keepdims=True)
-        kernel = self.kernel(design, design)
-        dual = sign * solve_svm_dual(kernel, sign, self.C / 2 / np.where(labels, share, 1 - share))
+        share, kernel, dual = labels.mean(1, keepdims=True), self.kernel(design, design), np.zeros(labels.shape)
+        low, high = -self.C / 2 * (1 - labels) / (1 - share), self.C / 2 * labels / share
+        _solve_dual(dense(kernel), dense(low), dense(high), dual, dense(2.0 * labels - 1))
         slope, intercept = increasing_link((kernel @ dual[:, :, None])[:, :, 0], labels, evidence)
         return {"support": design, "dual": slope[:, None] * dual, "intercept": intercept}
 
@@ -39,33 +40,31 @@ class Svc(Classifier):
         )
 
 
-def solve_svm_dual(kernel: np.ndarray, sign: np.ndarray, upper: np.ndarray) -> np.ndarray:
-    """Minimise a'Qa / 2 - sum(a) with sign'a = 0 and 0 <= a <= upper, by primal-dual interior points.
+@compiled
+def _solve_dual(kernel: np.ndarray, low: np.ndarray, high: np.ndarray, dual: np.ndarray, slope: np.ndarray) -> None:
+    """Maximise sign'a - a'Ka / 2 with sum(a) = 0 and low <= a <= high, from a = 0 and slope = sign.
 
-    Each class has the same total `upper`, so the middle of the box is a feasible start.
+    Two coefficients move at a time, chosen as in LIBSVM (Fan, Chen and Lin 2005).
     """
-    fits, m = sign.shape
-    system = np.zeros((fits, m + 1, m + 1))
-    system[:, :m, :m] = kernel * sign[:, :, None] * sign[:, None]
-    system[:, :m, m] = system[:, m, :m] = sign
-    slack = np.stack([upper, upper], axis=1) / 2  # the distances to the lower and the upper bounds
-    price, bias, active = np.full_like(slack, 0.5), np.zeros((fits, 1)), np.arange(fits)
-    shrink, direction = np.full((fits, 1, 1), 0.2), np.array([1.0, -1.0])[:, None]
-    for _ in range(100):
-        s, z, matrix = slack[active], price[active], system[active]
-        target = shrink[active] * (s * z).mean((1, 2), keepdims=True)
-        right = -(matrix @ np.hstack([s[:, 0], bias[active]])[:, :, None])
-        right[:, :m, 0] += 1 + (direction * target / s).sum(1)
-        matrix.reshape(len(active), -1)[:, : -1 : m + 2] += (z / s).sum(1) + 1e-12
-        step = np.linalg.solve(matrix, right)[:, :, 0]
-        ds = direction * step[:, None, :m]
-        dz = (target - z * ds) / s - z
-        reach = np.maximum(-ds / s, -dz / z).max((1, 2), keepdims=True)
-        length = 1 / np.maximum(reach / 0.995, 1)
-        slack[active], price[active] = s + length * ds, z + length * dz
-        bias[active] += length[:, 0] * step[:, m:]
-        shrink[active] = np.clip((1 - length) ** 2, 0.01, 0.5)
-        active = active[(slack[active] * price[active]).mean((1, 2)) > 1e-14]
-        if not active.size:
-            break
-    return slack[:, 0]
+    fits, m = dual.shape
+    for f in range(fits):
+        for _ in range(10_000 * m):
+            up, steepest = 0, -np.inf
+            for i in range(m):
+                candidate = slope[f, i] if dual[f, i] < high[f, i] else -np.inf
+                if candidate > steepest:
+                    up, steepest = i, candidate
+            down, best, widest = 0, 0.0, 0.0
+            for i in range(m):
+                gap = max(steepest - slope[f, i], 0.0) if dual[f, i] > low[f, i] else 0.0
+                gain, widest = gap * gap / max(2 - 2 * kernel[f, up, i], 1e-12), max(widest, gap)
+                if gain > best:
+                    down, best = i, gain
+            if widest < 1e-12:
+                break
+            move = (steepest - slope[f, down]) / max(2 - 2 * kernel[f, up, down], 1e-12)
+            move = min(move, high[f, up] - dual[f, up], dual[f, down] - low[f, down])
+            dual[f, up] = min(dual[f, up] + move, high[f, up])
+            dual[f, down] = max(dual[f, down] - move, low[f, down])
+            for i in range(m):
+                slope[f, i] -= move * (kernel[f, up, i] - kernel[f, down, i])

@@ -13,13 +13,11 @@ class LogCpm(Normalisation):
     name = "log_cpm"
     prior: float = field(default=0.25, metadata={"gt": 0})
 
-    def depth(self, state: State, data: Data) -> np.ndarray:
-        return data.values.sum(1)
-
     def apply(self, state: State, data: Data, pool: np.ndarray) -> np.ndarray:
-        scaled = data.values.T[pool] * (1e6 / self.depth(state, data))
+        scaled = data.values.take(pool, 1)
+        scaled *= 1e6 / data.values.sum(1, keepdims=True)
         scaled += self.prior
-        return np.log2(scaled, out=scaled).T
+        return np.log2(scaled, out=scaled)
 
     def describe(self) -> str:
         return f"log2(counts per million + {self.prior:g}), from each sample's own total count"

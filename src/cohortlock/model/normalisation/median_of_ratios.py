@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohortlock.errors import CohortlockError
-from cohortlock.model.batch import Data, Fits, State, training_median
-from cohortlock.model.normalisation.log_cpm import LogCpm
+from cohortlock.model.batch import Data, Fits, State
+from cohortlock.model.normalisation.composition import CompositionCorrected
 
 
 @dataclass(frozen=True)
-class MedianOfRatios(LogCpm):
+class MedianOfRatios(CompositionCorrected):
     name = "median_of_ratios"
 
     def groups(self, data: Data, fits: Fits) -> Iterator[tuple[State, np.ndarray]]:
@@ -20,17 +20,17 @@ class MedianOfRatios(LogCpm):
             genes = np.flatnonzero(present[rows].all(0))
             if not genes.size:
                 raise CohortlockError("median_of_ratios needs a gene with reads in every sample. Use log_cpm or tmm.")
-            centre = _log_counts(data).take(genes, 1)[rows].mean(0)
-            million = np.exp(np.log(_totals(data)[rows]).mean())
-            yield {"genes": genes, "centre": centre, "library": np.asarray(million)}, np.array([i])
+            centre = _log_counts(data)[rows].mean(0)[genes]
+            library = np.exp(np.log(_totals(data)[rows]).mean())
+            yield {"genes": genes, "centre": centre, "library": np.asarray(library)}, np.array([i])
 
-    def depth(self, state: State, data: Data) -> np.ndarray:
-        return size_factors(state, data) * state["library"]
+    def factors(self, state: State, data: Data) -> np.ndarray:
+        return size_factors(state, data) * state["library"] / _totals(data)
 
     def describe(self) -> str:
         return (
-            f"log2(counts per million + {self.prior:g}), with each library sized by its median ratio to the "
-            "training samples' geometric means, times their geometric mean total count"
+            f"log2(counts per million + {self.prior:g}), corrected to a library size of the sample's median "
+            "ratio to the training samples' geometric means, times their geometric mean total count"
         )
 
 
@@ -45,4 +45,9 @@ def _totals(data: Data) -> np.ndarray:
 def size_factors(state: State, data: Data) -> np.ndarray:
     ratios = _log_counts(data).take(state["genes"], 1)
     ratios -= state["centre"]
-    return np.exp(training_median(ratios))
+    sizes = np.ones(len(ratios))
+    for i, row in enumerate(ratios):
+        if (row := row[~np.isnan(row)] if np.isnan(row.sum()) else row).size:  # a new sample may lack some genes
+            row.partition(half := len(row) // 2)
+            sizes[i] = np.exp(row[half] if len(row) % 2 else (row[half] + row[:half].max()) / 2)
+    return sizes

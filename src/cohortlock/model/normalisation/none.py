@@ -14,7 +14,7 @@ class AsMeasured(Normalisation):
     scales = ("continuous",)
 
     def apply(self, state: State, data: Data, pool: np.ndarray) -> np.ndarray:
-        return data.values[:, pool]
+        return data.values.take(pool, 1)
 
     def describe(self) -> str:
         return "none; the values are used as measured"

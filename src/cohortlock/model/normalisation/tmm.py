@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohortlock.model.batch import Data, Fits, State
-from cohortlock.model.normalisation.log_cpm import LogCpm
+from cohortlock.model.normalisation.composition import CompositionCorrected
 
 
 @dataclass(frozen=True)
-class Tmm(LogCpm):
+class Tmm(CompositionCorrected):
     name = "tmm"
 
     def groups(self, data: Data, fits: Fits) -> Iterator[tuple[State, np.ndarray]]:
@@ -18,16 +18,15 @@ class Tmm(LogCpm):
         for row in np.unique(chosen):
             yield {"reference": data.values[row]}, np.flatnonzero(chosen == row)
 
-    def depth(self, state: State, data: Data) -> np.ndarray:
+    def factors(self, state: State, data: Data) -> np.ndarray:
         reference = np.ascontiguousarray(state["reference"])
-        factors = data.memo.remember(
+        return data.memo.remember(
             ("tmm", hash(reference.tobytes())), lambda: np.array([tmm_factor(row, reference) for row in data.values])
         )
-        return data.values.sum(1) * factors
 
     def describe(self) -> str:
         return (
-            f"log2(counts per million + {self.prior:g}), with each library scaled by its TMM factor against one "
+            f"log2(counts per million + {self.prior:g}), less log2 of the sample's TMM factor against one "
             "training sample, the one whose upper quartile is nearest the training mean"
         )
 

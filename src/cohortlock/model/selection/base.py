@@ -7,7 +7,7 @@ import numpy as np
 from cohortlock.model.batch import State, Step
 from cohortlock.model.screen import Screen, pick, real_share
 
-SHORTLIST = 512  # one ranking this deep serves every k below it
+SHORTLIST = 512  # among many features, one ranking this deep serves every k below it
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,14 @@ class Selection(Step):
 
 def top_by_t(screen: Screen, k: int | np.ndarray, moderation: float, taper: bool = False) -> State:
     """The k features with the largest |contrast| / (sd + moderation x the fit's mean sd)."""
-    floor, most = moderation * screen.typical_sd[:, None] + 1e-150, int(np.max(k))
-
-    def rank() -> np.ndarray:
-        score = screen.sd + floor
-        np.divide(screen.contrast, score, out=score)
-        return screen.ranked(np.abs(score, out=score), max(most + 1, SHORTLIST))
-
-    columns = screen.memo.remember(("t", moderation, max(most + 1, SHORTLIST)), rank)[:, : most + 1]
-    scale = np.where(pick(screen.usable, columns), pick(screen.sd, columns) + floor, np.inf)
+    floor, most = moderation * screen.typical_sd, int(np.max(k))
+    depth = max(most + 1, SHORTLIST if len(screen.matrix.pool) > 8 * SHORTLIST else 0)
+    columns = screen.memo.remember(("t", moderation, depth), lambda: screen.ranked(depth, floor))[:, : most + 1]
+    scale = np.where(pick(screen.usable, columns), pick(screen.sd, columns) + floor[:, None], np.inf)
     score = np.abs(pick(screen.contrast, columns)) / scale
     kept = (np.arange(columns.shape[1]) < np.reshape(k, (-1, 1))) & np.isfinite(scale)
     cut = np.where(kept, 0, score).max(1, keepdims=True)  # the best score left out
-    noise = pick(screen.spread, columns) / (screen.fits.rows.shape[1] - 1) / scale**2
+    noise = screen.variance(columns) / scale**2
     evidence = real_share(score * kept, noise * kept, cut)
     # The small constant keeps a feature that ties with the cut.
     weight = kept * np.sqrt(np.abs(score - cut) + 1e-9) if taper else kept * 1.0

@@ -22,9 +22,8 @@ class CohensD(Selection):
 
     def select(self, screen: Screen) -> State:
         state = top_by_t(screen, max(self.k, self.shortlist), moderation=0)
-        values, kept = screen.matrix.gather(screen.fits.rows, state["columns"]), state["weight"] > 0
-        standard = Scaling(0, None).fit(values, state["weight"], screen.typical_sd, bool(np.isnan(values).any()))
-        z = scaled_values(standard, values)
+        (values, fill), kept = screen.training_values(state["columns"]), state["weight"] > 0
+        z = scaled_values(Scaling(0, None).fit(values, fill, state["weight"], screen.typical_sd), values)
         correlation = z.mT @ z * (kept.sum(1) / values.shape[1])[:, None, None]
         alike = np.triu(np.abs(correlation) >= self.max_correlation - 1e-12, 1)
         for rank in np.flatnonzero(alike.any((0, 2))):  # each survivor removes its lower-ranked doubles

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from cohortlock.model.batch import State
 from cohortlock.model.screen import Screen, pick
 from cohortlock.model.selection.base import Selection
@@ -15,7 +13,7 @@ class TopVariance(Selection):
     k: int = field(default=500, metadata={"ge": 1})
 
     def select(self, screen: Screen) -> State:
-        columns = screen.memo.remember(("variance", self.k), lambda: screen.ranked(np.abs(screen.spread), self.k))
+        columns = screen.ranked(self.k, floor=None)
         return {"columns": columns, "weight": pick(screen.usable, columns) * 1.0}
 
     def describe(self) -> str:

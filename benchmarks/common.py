@@ -1,0 +1,43 @@
+"""What the benchmarks share: the real cohorts, the default protocol, and Markdown tables."""
+
+import os
+import sys
+from pathlib import Path
+
+from cohortlock.config import load_config
+from cohortlock.data.source import open_source
+from cohortlock.data.study_file import build_study, read_study_file
+from cohortlock.model.registry import unsuitable
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT / "tests"))  # the scikit-learn peer is the tests' oracle
+
+
+def shared_data():
+    if "COHORTLOCK_SHARED" not in os.environ:
+        sys.exit("Set COHORTLOCK_SHARED to the folder of test cohorts; see docs/benchmarks.md.")
+    return Path(os.environ["COHORTLOCK_SHARED"]).resolve() / "data"
+
+
+def source_of(name):
+    path = shared_data() / name / "study.yaml"
+    return open_source(build_study(read_study_file(path, {}), name), path.parent)
+
+
+DEFAULT = load_config("run", [])
+
+
+def default_candidates(data):
+    return [recipe for recipe in DEFAULT.recipes(data.scale) if not unsuitable(recipe, data.features)]
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def row(*cells):
+    print(
+        "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )

@@ -1,0 +1,33 @@
+"""How often each audit rejects at the 5% level: on simulated null studies, and with a planted signal."""
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from common import header, row
+from null_studies import rejects
+
+STUDIES = 1000
+ADDED = {"added_value": True, "informative": True}
+CASES = [
+    ("permutation", "nothing predicts", {}),
+    ("permutation", "nothing predicts; three candidates", {"choice": True}),
+    ("added value", "nothing predicts", {"added_value": True}),
+    ("added value", "two binary covariates predict", ADDED),
+    ("added value", "two binary covariates predict; omics echoes them", ADDED | {"echo": True}),
+    ("added value", "the same; three candidates", ADDED | {"echo": True, "choice": True}),
+    ("added value", "six continuous covariates predict", ADDED | {"covariates": "continuous"}),
+    (
+        "added value",
+        "six continuous covariates predict; omics echoes them",
+        ADDED | {"covariates": "continuous", "echo": True},
+    ),
+    ("permutation", "power: 10 features shifted by 1", {"signal": 1.0}),
+    ("added value", "power: the same, beside two binary covariates", ADDED | {"signal": 1.0}),
+    ("added value", "power: the same, beside six continuous ones", ADDED | {"signal": 1.0, "covariates": "continuous"}),
+]
+
+if __name__ == "__main__":
+    header("Test", "Truth", f"Rejected, of {STUDIES:,} studies")
+    for number, (test, truth, settings) in enumerate(CASES):
+        found = Parallel(-1)(delayed(rejects)(number * STUDIES + seed, **settings) for seed in range(STUDIES))
+        row(test, truth, f"{np.mean(found):.1%}")

@@ -1,0 +1,37 @@
+"""Small simulated studies for measuring how often the audits reject. Tests and benchmarks share them."""
+
+import numpy as np
+
+from cohortlock.model.batch import Data
+from cohortlock.model.registry import build_recipe
+from cohortlock.validation.folds import Folds
+from cohortlock.validation.permutation import PermutationResult, Procedure
+
+SUBJECTS, FEATURES, PERMUTATIONS = 34, 100, 39
+SELECTIONS = ["moderated_t", {"name": "f_test", "k": 5}, {"name": "top_variance", "k": 30}]
+RECIPES = [
+    build_recipe({"normalisation": "none", "selection": s, "classifier": "ridge"}, "continuous") for s in SELECTIONS
+]
+
+
+def small_study(seed, covariates="binary", informative=False, echo=False, signal=0.0):
+    """With `echo`, a third of the features follow the covariates, and so the outcome, but add nothing to them."""
+    rng, labels = np.random.default_rng(seed), np.zeros(1)
+    while not 8 <= labels.mean() * SUBJECTS <= SUBJECTS - 8:
+        z = rng.choice([-1.0, 1.0], (SUBJECTS, 2)) if covariates == "binary" else rng.normal(size=(SUBJECTS, 6))
+        risk = z.sum(axis=1) / np.sqrt(z.shape[1])
+        labels = (rng.logistic(size=SUBJECTS) < 1.5 * risk * informative).astype(int)
+    values = rng.normal(size=(SUBJECTS, FEATURES)) + 0.5 * rng.normal(size=(SUBJECTS, 1))
+    values[:, : FEATURES // 3] += echo * risk[:, None]
+    values[:, -10:] += signal * labels[:, None]
+    clinical = {f"z{j}": column.copy() for j, column in enumerate(z.T)}
+    return Data(values, [f"f{j:03}" for j in range(FEATURES)], "continuous", clinical), labels
+
+
+def rejects(seed, added_value=False, choice=False, **study):
+    data, labels = small_study(seed, **study)
+    procedure = Procedure(RECIPES, data, Folds(5, 2, seed), 0.05 if choice else None, added_value)
+    dealt = np.array([procedure.folds.deal(labels)])
+    null = procedure.null_labels(labels, PERMUTATIONS)
+    scores = procedure.scores(null, np.array([procedure.null_folds(y, i) for i, y in enumerate(null)]))
+    return PermutationResult(procedure.scores(labels[None], dealt)[0], scores).p_value <= 0.05
