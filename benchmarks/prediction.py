@@ -32,6 +32,10 @@ def cohort(name, role="development"):
     return source_of(name).cohort(role)
 
 
+def upper_half(values):
+    return np.where(np.isnan(values), -1, values > np.nanmedian(values))
+
+
 def tasks():
     """Name, whether the defaults were tuned on it, training cohort, labels (-1: unused), scoring cohort, flipped."""
     london, africa, liver = cohort("tb"), cohort("tb", "external"), cohort("nafld")
@@ -49,13 +53,13 @@ def tasks():
         ("nafld fibrosis 2 or 0-1", True, liver, np.where(fibrosis > 2, -1, fibrosis == 2), None, False),
         ("atrpred response", True, arthritis, arthritis.labels, None, False),
         ("atrpred sex", True, arthritis, arthritis.clinical["male"], None, False),
-        ("atrpred high disease activity", True, arthritis, severity > np.median(severity), None, False),
+        ("atrpred high disease activity", True, arthritis, upper_half(severity), None, False),
         ("gisby COVID-19", True, covid, covid.labels, None, True),
         ("tb South Africa to London", False, africa, africa.labels, london, False),
         ("nafld NASH or NAFL", False, liver, (liver.rows["group in paper"] != "NAFL").to_numpy(), None, False),
         ("nafld fibrosis 3-4 or 2", False, liver, np.where(fibrosis < 2, -1, fibrosis > 2), None, False),
         ("nafld fibrosis 2 or more", False, liver, fibrosis >= 2, None, True),
-        ("atrpred older half", False, arthritis, age > np.median(age), None, False),
+        ("atrpred older half", False, arthritis, upper_half(age), None, False),
         ("gisby COVID-19", False, covid, covid.labels, None, False),
     ]
 

@@ -225,7 +225,7 @@ class Joint(TransformerMixin, BaseEstimator):
 
 
 def clinical_pipeline(solver=EXACT):
-    return make_pipeline(Covariates(), Learner(C=1.0, solver=solver))
+    return make_pipeline(Covariates(), Learner(C=2.0, solver=solver))
 
 
 def omics_pipeline(normalisation="log_cpm", selection="moderated_t", k=200, classifier="ridge", solver=EXACT):

@@ -27,7 +27,7 @@ def read_any(path: Path) -> str:
 
 
 def _workbook_text(path: Path) -> str:
-    book = python_calamine.CalamineWorkbook.from_path(path)
+    book = python_calamine.CalamineWorkbook.from_path(path, load_merged_cells=False)
     sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
     if len(tables) != 1:

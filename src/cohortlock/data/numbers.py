@@ -48,11 +48,11 @@ def parse_numbers(cells: pa.ChunkedArray, place: Callable[[int], str], decimal: 
 
     text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(typed)), "\u2212", "-")
     text = pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
-    text = pc.replace_substring_regex(text, "(\\d)[ '\u00a0\u202f\u2019](\\d{3})", r"\1\2")
-    commas = pc.match_substring(text, ",")
-    if decimal is None and pc.any(commas).as_py():
+    text = pc.replace_substring_regex(text, "\\b[ '\u00a0\u202f\u2019](\\d{3})\\b", r"\1")
+    unclear = pc.match_substring_regex(text, r",|\..*\.")
+    if decimal is None and pc.any(unclear).as_py():
         decimal = _decimal_mark(text)
-        refuse(pc.and_(commas, decimal is None), "is ambiguous. Set `decimal: comma` or `decimal: point` in the study.")
+        refuse(pc.and_(unclear, decimal is None), "is ambiguous. Set `decimal: comma` or `decimal: point` in the study.")
     point, grouping = (",", r"\.") if decimal == "comma" else (r"\.", ",")
     grouped = pc.match_substring_regex(text, THOUSANDS.replace("MARK", grouping)[:-1] + f"({point}\\d*)?$")
     text = pc.if_else(grouped, pc.replace_substring_regex(text, grouping, ""), text)

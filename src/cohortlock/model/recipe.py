@@ -18,7 +18,7 @@ from cohortlock.model.screen import Filter, Screen, real_share
 from cohortlock.model.selection.base import Selection
 
 VIEWS = "ABC"
-COMPARATOR = Ridge(C=1.0, min_evidence=0.1)  # A, whichever recipe is chosen
+COMPARATOR = Ridge(C=2.0, min_evidence=0.1)  # A, whichever recipe is chosen
 BATCH_CELLS = 500_000
 
 

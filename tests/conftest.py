@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="", MLFLOW_LOGGING_LEVEL="ERROR")
+for inherited in ("MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "MLFLOW_EXPERIMENT_ID"):
+    os.environ.pop(inherited, None)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if "COHORTLOCK_SHARED" not in os.environ:
+        pytest.skip("COHORTLOCK_SHARED does not name the folder of real cohorts and reference values")
+    return Path(os.environ["COHORTLOCK_SHARED"]).resolve()
+
+
+@pytest.fixture
+def lab(tmp_path):
+    from lab import Lab
+
+    return Lab(tmp_path)

@@ -1,0 +1,68 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils.estimator_checks import check_estimator
+
+from cohortlock import OmicsClassifier, cross_val_predict, permutation_test
+from cohortlock.data.simulate import Simulation, simulate
+
+
+@pytest.fixture
+def study():
+    table, counts = simulate(Simulation(genes=300, signal=1.5))
+    return counts.join(table["rf status"].rename("rf"))[:63], table["eular response"][:63]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_own_checks():
+    results = check_estimator(OmicsClassifier(scale="continuous"), on_fail=None, on_skip=None)
+    assert len(results) > 40
+    assert {each["check_name"]: str(each["exception"]) for each in results if each["status"] == "failed"} == {}
+
+
+def test_columns_go_by_name_and_labels_keep_their_spelling(study):
+    X, y = study
+    model = OmicsClassifier(scale="counts", clinical=["rf"]).fit(X[:34], y[:34])
+    right = model.predict_proba(X[34:])
+    assert model.classes_.tolist() == ["Good", "None"]
+    assert roc_auc_score(y[34:], right[:, 1]) > 0.8
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(model)).predict_proba(X[34:].iloc[:, ::-1].assign(note="x")), right
+    )
+    np.testing.assert_array_equal(model.fit(X[:34].iloc[:, ::-1], y[:34]).predict_proba(X[34:]), right)
+    with pytest.raises(ValueError, match=model.selected_features_[0]):
+        model.predict_proba(X.drop(columns=model.selected_features_[0]))
+
+
+def test_it_works_in_a_grid_search(study):
+    search = GridSearchCV(
+        OmicsClassifier(clinical=["rf"]), {"selection": ["pca", {"name": "f_test", "k": 5}]}, scoring="roc_auc"
+    )
+    assert search.fit(*study).best_score_ > 0.8
+
+
+def test_cross_validation_and_permutation(study):
+    model, (X, y) = OmicsClassifier(clinical=["rf"]), study
+    assert list(cross_val_predict(model, X, y, n_repeats=2)) == ["clinical_only", "omics_only", "combined"]
+    result = permutation_test(model, X, y, n_splits=5, n_repeats=2, n_permutations=19, random_state=0)
+    assert (result.p_value, len(result.null_scores)) == (0.05, 19)
+    assert permutation_test(model, X, y, n_repeats=2, n_permutations=19, added_value=True).p_value == 0.05
+
+
+@pytest.mark.parametrize(
+    ("settings", "change", "message"),
+    [
+        ({}, lambda X, y: (X, y), "'rf' are not numeric"),
+        ({"clinical": ["age"]}, lambda X, y: (X, y), "'age' are absent"),
+        ({"clinical": ["rf"]}, lambda X, y: (X.assign(SIM000001=-1), y), "not counts"),
+        ({"clinical": ["rf"]}, lambda X, y: (X, y[::-1]), "different orders"),
+        ({"clinical": ["rf"]}, lambda X, y: (X.assign(rf=["<5"] + ["7"] * 62), y), "holds '<5'"),
+        ({"scale": "continuous", "normalisation": "tmm"}, lambda X, y: (X, y), "cannot run on continuous"),
+    ],
+)
+def test_mistakes_are_named(study, settings, change, message):
+    with pytest.raises(ValueError, match=message):
+        OmicsClassifier(**settings).fit(*change(*study))
