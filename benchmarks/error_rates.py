@@ -15,15 +15,21 @@ CASES = [
     ("added value", "two binary covariates predict", ADDED),
     ("added value", "two binary covariates predict; omics echoes them", ADDED | {"echo": True}),
     ("added value", "the same; three candidates", ADDED | {"echo": True, "choice": True}),
-    ("added value", "six continuous covariates predict", ADDED | {"covariates": "continuous"}),
+    ("added value", "six continuous covariates predict", ADDED | {"continuous": 6}),
     (
         "added value",
         "six continuous covariates predict; omics echoes them",
-        ADDED | {"covariates": "continuous", "echo": True},
+        ADDED | {"continuous": 6, "echo": True},
+    ),
+    (
+        "added value",
+        "fifteen continuous covariates predict; omics echoes them",
+        ADDED | {"continuous": 15, "echo": True},
     ),
     ("permutation", "power: 10 features shifted by 1", {"signal": 1.0}),
     ("added value", "power: the same, beside two binary covariates", ADDED | {"signal": 1.0}),
-    ("added value", "power: the same, beside six continuous ones", ADDED | {"signal": 1.0, "covariates": "continuous"}),
+    ("added value", "power: the same, beside six continuous ones", ADDED | {"signal": 1.0, "continuous": 6}),
+    ("added value", "power: the same, beside fifteen", ADDED | {"signal": 1.0, "continuous": 15}),
 ]
 
 if __name__ == "__main__":

@@ -14,11 +14,11 @@ RECIPES = [
 ]
 
 
-def small_study(seed, covariates="binary", informative=False, echo=False, signal=0.0):
+def small_study(seed, continuous=0, informative=False, echo=False, signal=0.0):
     """With `echo`, a third of the features follow the covariates, and so the outcome, but add nothing to them."""
     rng, labels = np.random.default_rng(seed), np.zeros(1)
     while not 8 <= labels.mean() * SUBJECTS <= SUBJECTS - 8:
-        z = rng.choice([-1.0, 1.0], (SUBJECTS, 2)) if covariates == "binary" else rng.normal(size=(SUBJECTS, 6))
+        z = rng.choice([-1.0, 1.0], (SUBJECTS, 2)) if not continuous else rng.normal(size=(SUBJECTS, continuous))
         risk = z.sum(axis=1) / np.sqrt(z.shape[1])
         labels = (rng.logistic(size=SUBJECTS) < 1.5 * risk * informative).astype(int)
     values = rng.normal(size=(SUBJECTS, FEATURES)) + 0.5 * rng.normal(size=(SUBJECTS, 1))

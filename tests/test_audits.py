@@ -8,7 +8,6 @@ import time
 
 import numpy as np
 import pytest
-from null_studies import RECIPES, rejects, small_study
 
 from cohortlock.errors import CohortlockError
 from cohortlock.model import recipe as recipe_module
@@ -20,6 +19,7 @@ from cohortlock.validation.nulls import labels_given_covariates
 from cohortlock.validation.permutation import PermutationResult, Procedure
 from cohortlock.validation.stability import over_bootstraps, over_folds
 from cohortlock.validation.workers import Workers
+from null_studies import RECIPES, rejects, small_study
 
 
 def test_folds_are_stratified_and_even():
@@ -60,7 +60,7 @@ def test_the_corrected_estimate_removes_the_winners_luck():
 
 
 def test_the_added_value_null_keeps_the_covariates_link():
-    data, y = small_study(3, "continuous", informative=True)
+    data, y = small_study(3, 6, informative=True)
     z, null = np.column_stack(list(data.clinical.values())), labels_given_covariates(data, y, 200, 0)
     assert (null.sum(1) == y.sum()).all()
     assert len({row.tobytes() for row in null}) > 190
@@ -72,7 +72,7 @@ def test_the_added_value_null_keeps_the_covariates_link():
     [
         {"choice": True},
         {"added_value": True, "informative": True, "echo": True},
-        {"added_value": True, "informative": True, "echo": True, "covariates": "continuous"},
+        {"added_value": True, "informative": True, "echo": True, "continuous": 6},
     ],
 )
 def test_null_studies_are_seldom_rejected(settings):

@@ -11,7 +11,7 @@ from sklearn import metrics
 from cohortlock.explain.cohort_table import characteristics
 from cohortlock.metrics.curves import average_precision, calibration_bins, net_benefit, roc_points, wilson
 from cohortlock.metrics.discrimination import auroc, auroc_difference, delong, stratified_resamples
-from cohortlock.metrics.intervals import evaluate, intervals
+from cohortlock.metrics.intervals import evaluate, intervals, subject_resamples
 from cohortlock.report.result import verdict
 
 
@@ -64,17 +64,20 @@ def test_an_auroc_below_a_half_is_not_flipped():
     assert auroc(np.array([1, 1, 0, 0]), np.array([0.1, 0.3, 0.2, 0.9])) == 0.25
 
 
-def test_bootstrap_intervals_resample_subjects_within_outcome():
+def test_bootstrap_intervals_resample_subjects():
     rng = np.random.default_rng(0)
     y = np.arange(40) % 2
     p = 1 / (1 + np.exp(-(y - 0.5 + rng.normal(size=40))))
-    rows = stratified_resamples(y, 200, 1)
-    assert (y[rows] == y).all()
+    assert (y[stratified_resamples(y, 200, 1)] == y).all()
+    rows = subject_resamples(y, 200, 1)
     found = intervals(y, p, 200, 1)
     for name, metric in {"auroc": metrics.roc_auc_score, "brier": metrics.brier_score_loss}.items():
-        assert found[name] == pytest.approx(np.quantile([metric(y, p[r]) for r in rows], [0.025, 0.975]))
+        assert found[name] == pytest.approx(np.quantile([metric(y[r], p[r]) for r in rows], [0.025, 0.975]))
     assert found["calibration_slope"][0] < evaluate(y, p)["calibration_slope"] < found["calibration_slope"][1]
     assert intervals(y, np.full(40, 0.4), 50, 1)["calibration_slope"] is None
+    # A constant prediction's intercept is as uncertain as the log odds of the prevalence.
+    width = np.ptp(intervals(y, np.full(40, 0.5), 2000, 1)["calibration_in_the_large"])
+    assert width == pytest.approx(2 * 1.96 * np.sqrt(1 / 20 + 1 / 20), rel=0.1)
 
 
 def test_bins_keep_ties_together_and_wilson_matches_scipy():

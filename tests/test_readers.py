@@ -11,7 +11,6 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lab import command, source_of
 
 from cohortlock.data import cohort as cohort_module
 from cohortlock.data import table as table_module
@@ -20,6 +19,7 @@ from cohortlock.data.layouts.series_matrix import read_series_matrix
 from cohortlock.data.numbers import parse_numbers
 from cohortlock.data.table import Table, read_text, texts
 from cohortlock.errors import CohortlockError
+from lab import command, source_of
 
 SAMPLES = [["id", "status", "age", "sex"], ["007", "Good", "61.5", "F"], ["NA", "None", "47", "M"]]
 SAMPLES += [["s#3", "Good", "", "M"], ["o'4", "None", "52.25", "NA"]]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import zipfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import python_calamine
 
-from cohortlock.data.table import MAX_BYTES, read_text
+from cohortlock.data.table import check_size, read_text
 from cohortlock.errors import CohortlockError, listed
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -22,13 +23,16 @@ def read_any(path: Path) -> str:
         return read_text(path)
     try:
         return _workbook_text(path) if path.suffix.lower() in WORKBOOKS else _parquet_text(path)
-    except (OSError, pa.ArrowException, python_calamine.CalamineError) as error:
+    except (OSError, zipfile.BadZipFile, pa.ArrowException, python_calamine.CalamineError) as error:
         raise CohortlockError(f"{path.name} cannot be read; it may be cut short or misnamed: {error}") from None
 
 
 def _workbook_text(path: Path) -> str:
-    book = python_calamine.CalamineWorkbook.from_path(path, load_merged_cells=False)
-    sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_size(path, sum(part.file_size for part in archive.infolist()))
+    book = python_calamine.CalamineWorkbook.from_path(path)
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
     if len(tables) != 1:
         raise CohortlockError(
@@ -47,8 +51,7 @@ def _as_typed(cell: object) -> object:
 
 def _parquet_text(path: Path) -> str:
     file = pyarrow.parquet.ParquetFile(path)
-    if file.metadata.num_rows * file.metadata.num_columns * 8 > MAX_BYTES:
-        raise CohortlockError(f"{path.name} is over the limit of {MAX_BYTES / 1e9:g} GB unpacked.")
+    check_size(path, file.metadata.num_rows * file.metadata.num_columns * 8)
     table = file.read()
     index = [key for key in (table.schema.pandas_metadata or {}).get("index_columns", []) if isinstance(key, str)]
     table = table.select(index + [name for name in table.column_names if name not in index])

@@ -52,7 +52,9 @@ def parse_numbers(cells: pa.ChunkedArray, place: Callable[[int], str], decimal: 
     unclear = pc.match_substring_regex(text, r",|\..*\.")
     if decimal is None and pc.any(unclear).as_py():
         decimal = _decimal_mark(text)
-        refuse(pc.and_(unclear, decimal is None), "is ambiguous. Set `decimal: comma` or `decimal: point` in the study.")
+        refuse(
+            pc.and_(unclear, decimal is None), "is ambiguous. Set `decimal: comma` or `decimal: point` in the study."
+        )
     point, grouping = (",", r"\.") if decimal == "comma" else (r"\.", ",")
     grouped = pc.match_substring_regex(text, THOUSANDS.replace("MARK", grouping)[:-1] + f"({point}\\d*)?$")
     text = pc.if_else(grouped, pc.replace_substring_regex(text, grouping, ""), text)

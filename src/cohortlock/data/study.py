@@ -1,4 +1,4 @@
-"""A study: the data and the question. docs/configuration.md explains each key."""
+"""A study: the data and the question."""
 
 from dataclasses import dataclass, field
 from typing import Literal

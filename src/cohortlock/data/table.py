@@ -34,17 +34,21 @@ def find_column(header: Iterable[str], name: str, file: str) -> int:
     return found[0]
 
 
+def check_size(path: Path, unpacked: int) -> None:
+    if unpacked > MAX_BYTES:
+        raise CohortlockError(f"{path.name} is over the limit of {MAX_BYTES / 1e9:g} GB unpacked.")
+
+
 def read_text(path: Path) -> str:
     """The text of a plain or compressed file."""
     raw = bytearray()
     try:
         with pa.input_stream(path) as stream:
-            while max(len(raw), path.stat().st_size) <= MAX_BYTES and (piece := stream.read(2**24)):
+            while piece := stream.read(2**24):
                 raw += piece
+                check_size(path, max(len(raw), path.stat().st_size))
     except OSError as error:
         raise CohortlockError(f"{path.name} cannot be read; it may be cut short or misnamed: {error}") from None
-    if max(len(raw), path.stat().st_size) > MAX_BYTES:
-        raise CohortlockError(f"{path.name} is over the limit of {MAX_BYTES / 1e9:g} GB unpacked.")
     text = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None or "\0" in str(text):
         raise CohortlockError(f"{path.name} is not text. Save it as CSV in UTF-8, or name it for its format.")

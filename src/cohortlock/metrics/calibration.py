@@ -11,13 +11,16 @@ def recalibration(labels: np.ndarray, probability: np.ndarray) -> tuple[np.ndarr
     Both are NaN unless the two outcomes' logits overlap, since there is then no finite, unique estimate.
     """
     logit = log_odds(probability)
-    positive, negative = logit[:, labels == 1], logit[:, labels == 0]
-    finite = (positive.min(1) < negative.max(1)) & (negative.min(1) < positive.max(1))
+    lowest, highest = (
+        [extreme(logit, axis=1, where=labels == label, initial=start) for label in (0, 1)]
+        for extreme, start in ((np.min, np.inf), (np.max, -np.inf))
+    )
+    finite = (lowest[1] < highest[0]) & (lowest[0] < highest[1])
     slope, intercept = np.full((2, len(logit)), np.nan)
     if finite.any():
         centre, sd = logit[finite].mean(1), logit[finite].std(1)  # nearly constant logits are ill-conditioned
         standard = (logit[finite] - centre[:, None]) / sd[:, None]
-        beta = fit_logistic(standard[:, :, None], np.broadcast_to(labels, standard.shape), penalty=0.0)
+        beta = fit_logistic(standard[:, :, None], np.broadcast_to(labels, logit.shape)[finite], penalty=0.0)
         slope[finite], intercept[finite] = beta[:, 0] / sd, beta[:, 1] - beta[:, 0] / sd * centre
     return slope, intercept
 

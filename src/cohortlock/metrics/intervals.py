@@ -8,7 +8,7 @@ from cohortlock.metrics.calibration import brier, calibration_in_the_large
 from cohortlock.metrics.contract import table_metrics, with_tokens
 from cohortlock.metrics.curves import average_precision, wilson
 from cohortlock.metrics.decisions import THRESHOLD
-from cohortlock.metrics.discrimination import Z95, stratified_resamples
+from cohortlock.metrics.discrimination import Z95
 
 POWER_80 = Z95 + NormalDist().inv_cdf(0.8)
 MIN_DEFINED = 0.9  # an interval needs its metric to exist in this share of the resamples
@@ -27,12 +27,18 @@ def evaluate(labels: np.ndarray, probability: np.ndarray) -> dict[str, float | s
     return with_tokens(all_metrics(labels, probability[None]))
 
 
+def subject_resamples(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Not stratified: a fixed prevalence would hide most of an intercept's uncertainty. Each has both outcomes."""
+    rows = (np.random.default_rng(seed).random((count, len(labels))) * len(labels)).astype(int)
+    return rows[np.ptp(labels[rows], axis=1) > 0]
+
+
 def intervals(labels: np.ndarray, probability: np.ndarray, resamples: int, seed: int) -> dict[str, list[float] | None]:
-    """Percentile intervals from resampling subjects within each outcome; Wilson's for the four proportions."""
-    rows = stratified_resamples(labels, resamples, seed)
+    """Percentile intervals from resampling subjects; Wilson's for the four proportions."""
+    rows = subject_resamples(labels, resamples, seed)
     found = {
         name: np.nanquantile(values, [0.025, 0.975]).tolist() if np.isfinite(values).mean() >= MIN_DEFINED else None
-        for name, values in all_metrics(labels, probability[rows]).items()
+        for name, values in all_metrics(labels[rows], probability[rows]).items()
     }
     called, positive = probability >= THRESHOLD, labels == 1
     for name, among in {"sensitivity": positive, "specificity": ~positive, "ppv": called, "npv": ~called}.items():

@@ -138,7 +138,7 @@ def stability(figure: Figure, table: pd.DataFrame, facts: Facts) -> None:
 
 def _explained(facts: Facts, model: dict[str, Any]) -> str:
     text = f"In-sample {model['method']} attributions of {model['model']} (mean fold AUROC {model['fold_auroc']:.2f})."
-    return "\n".join([*textwrap.wrap(text, 100), facts["standing"]])
+    return "\n".join([*textwrap.wrap(text, 112), facts["standing"]])
 
 
 def attributions(figure: Figure, table: pd.DataFrame, facts: Facts) -> None:
@@ -183,7 +183,7 @@ def dependence(figure: Figure, table: pd.DataFrame, facts: Facts) -> None:
             axes.scatter(x[own], rows["attribution"][own], 14, label=_short(facts["outcomes"][label], 20), **style)
         axes.set(xlabel=_short(name), ylabel="" if i % 3 else "Change in log odds", xmargin=0.15)
         axes.locator_params(axis="y", nbins=4)
-    figure.axes[0].legend(fontsize=7, loc="lower left", bbox_to_anchor=(0, 1), ncols=1)
+    figure.axes[0].legend(fontsize=7, loc="lower left", bbox_to_anchor=(0, 1.02), frameon=True)
     figure.supxlabel(_explained(facts, facts["models"][0]), fontsize=8)
 
 

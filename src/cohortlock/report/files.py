@@ -42,7 +42,8 @@ def write_report(results: Results, provenance: dict[str, Any], folder: Path, wor
         (folder / name).mkdir()
     for name, table in results.tables.items():
         (folder / "tables" / f"{name}.csv").write_bytes(table_csv(table, marks).encode())
-    facts = results.found.facts | {"outcomes": [outcome.negative, outcome.positive], "standing": standing(results)}
+    labels = [f"{outcome.column} = {text}" if text.isdigit() else text for text in (outcome.negative, outcome.positive)]
+    facts = results.found.facts | {"outcomes": labels, "standing": standing(results)}
     tasks = [(draw, results.tables[draw.__name__]) for draw in FIGURES if len(results.tables.get(draw.__name__, ()))]
     images = dict(workers.map(_render, (facts, marks, folder / "figures"), tasks))
     (folder / "report.html").write_text(render_page(results, provenance, images), "utf-8")

@@ -9,6 +9,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 WIDTH = 120
+LAYERS = ["errors", "data", "model", "metrics", "validation", "report"]  # each imports only from those before it
 
 
 class FlatFile:
@@ -69,5 +70,6 @@ class FlatFile:
             f"from {m} import {', '.join(sorted(n))}" for m, n in sorted(self.names.items())
         ]
         standard = [line for line in lines if line.split()[1].partition(".")[0] in sys.stdlib_module_names]
+        ordered = sorted(self.sections, key=lambda name: LAYERS.index(name.split(".")[1]))
         head = "\n".join([*standard, "", *(line for line in lines if line not in standard)])
-        return "\n\n\n".join([head, *self.sections.values()])
+        return "\n\n\n".join([head, *(self.sections[name] for name in ordered)])

@@ -32,8 +32,6 @@ def render_page(results: Results, provenance: dict[str, Any], images: dict[str, 
         loader=jinja2.PackageLoader("cohortlock.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters["cell"] = _cell
     return environment.get_template("report.html").render(

@@ -110,7 +110,9 @@ def methods(study: Study, recipe: Recipe, folds: Folds, record: Record) -> dict[
         "out-of-fold probability is its mean over repeats",
         "External scoring": "each model is fitted once on the whole development cohort, and scores each external "
         "sample alone. Probabilities are kept within 0.000001 to 0.999999 and rounded to 8 decimals",
-        "Choice of recipe": f"{choice} The default settings were fixed beforehand, on other public cohorts",
+        "Choice of recipe": choice.removesuffix("."),
+        "Default settings": "fixed beforehand on GSE107991, GSE107992, GSE135251, ATRPred and Gisby et al. 2021. A "
+        "result on one of those cohorts is not independent of them",
     }
 
 

@@ -1,5 +1,6 @@
 """Gathering a stage's results, publishing them, and showing them on the terminal."""
 
+import os
 import shlex
 import tempfile
 from collections.abc import Iterator
@@ -111,12 +112,18 @@ def finish_development(session: Session, development: Development, run_id: str, 
 
 
 def next_command(session: Session, command: str, *more: str) -> str:
-    """The command with the settings that say which study and folder are meant."""
+    """The command with the settings that say which study and folder are meant, as the user launched this one."""
     keys = ("workdir",) if command in ("ui", "reproduce") else CARRIED
     carried = [word for word in session.config.words if word.lstrip("+").partition("=")[0].partition(".")[0] in keys]
     if command not in ("ui", "reproduce") and session.config.options.run_id and not session.config.typed("study"):
         more = more or (f"run_id={session.config.options.run_id}",)
-    return shlex.join(["cohortlock", command, *carried, *more])
+    words = [*carried, *more]
+    if "MLFLOW_RUN_ID" not in os.environ:
+        return shlex.join(["cohortlock", command, *words])
+    own = [word for word in words if word.startswith(("study=", "run_id="))]
+    rest = shlex.join(word for word in words if word not in own)
+    parameters = [part for word in own + [f"overrides={rest}"] * bool(rest) for part in ("-P", word)]
+    return f"{os.environ.get('COHORTLOCK_LAUNCHER', 'mlflow run .')} {shlex.join(['-e', command, *parameters])}"
 
 
 def print_candidates(session: Session, development: Development) -> None:

@@ -7,6 +7,7 @@ import sys
 from cohortlock.config import Config
 from cohortlock.errors import CohortlockError
 from cohortlock.stages.session import Session
+from cohortlock.tracking.store import VIEW_KEY
 
 
 def main(config: Config) -> None:
@@ -20,10 +21,11 @@ def main(config: Config) -> None:
         if not served and probe.connect_ex(("127.0.0.1", port)) == 0:
             raise CohortlockError(f"Port {port} is in use. Choose another with port=.")
     address = uri.rstrip("/") if served else f"http://127.0.0.1:{port}"
-    print(f"{address}/#/experiments/{experiment}/runs?workflowType=machine_learning", flush=True)
+    print(f"{address}/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey={VIEW_KEY}")
     if not served:
         print("It answers in a few seconds. Ctrl-C stops it.", flush=True)
         command = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", uri, "--host", "127.0.0.1"]
         command += ["--port", str(port), "--workers", "1", "--uvicorn-opts", "--log-level warning"]
         os.chdir(session.workspace.folder)
-        os.execve(sys.executable, command, os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})
+        quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "PYTHONWARNINGS": "ignore"}
+        os.execve(sys.executable, command, os.environ | quiet)

@@ -21,6 +21,14 @@ from cohortlock.tracking.workspace import Workspace, folder_name, sqlite_file
 RUN_FORMAT = 1  # of the JSON documents that runs log
 USABLE = ("FINISHED", "active")
 FOLDER_TAG = "cohortlock.folder"
+VIEW_KEY = "candidates"  # of the saved view that `ui` links to, since MLflow's own shows no metric
+VIEW = {
+    "selectedColumns": [f"metrics.`{key}`" for key in ("oof_auroc_A", "oof_auroc_B", "oof_auroc_C", "fold_auroc_C")]
+    + ["tags.`stage`", "tags.`chosen`", "tags.`locked`"],
+    "columnWidths": {"attributes.`Run Name`": 380},
+    "orderByKey": "attributes.start_time",
+    "orderByAsc": True,
+}
 
 
 class Store:
@@ -65,6 +73,7 @@ class Store:
             if found is None:
                 served = self.workspace.tracking_uri.startswith(("http", "databricks"))
                 tags = {FOLDER_TAG: folder, "mlflow.experimentKind": "custom_model_development"}
+                tags[f"mlflow.sharedViewState.{VIEW_KEY}"] = json.dumps(VIEW)
                 return self.client.create_experiment(name, None if served else (self.artifacts / folder).as_uri(), tags)
             if found.lifecycle_stage == "deleted":
                 self.client.restore_experiment(found.experiment_id)
@@ -160,12 +169,7 @@ def _create_database(database: Path) -> None:
     """Under another name, so that a killed process leaves no half-made store."""
     database.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        from mlflow.store.db.utils import _initialize_tables
-        from sqlalchemy import create_engine
-
-        engine = create_engine(f"sqlite:///{scratch}/new.db")
-        _initialize_tables(engine)
-        engine.dispose()
+        MlflowClient(f"sqlite:///{scratch}/new.db").search_experiments()
         partial = database.with_suffix(".db-new")
         partial.write_bytes((Path(scratch) / "new.db").read_bytes())
         partial.replace(database)

@@ -10,6 +10,8 @@ from cohortlock.model.recipe import clinical_values
 from cohortlock.model.scaling import scaled_values
 
 TOLERANCE = 0.3  # how far a covariate's link to the labels may drift, in its standard errors
+SWAP_COST = 4  # the most that a typical swap may lower the log density
+PRIOR_VARIANCE = 8  # of the fitted log odds
 SWEEPS = 200  # proposed swaps per subject
 
 
@@ -30,8 +32,10 @@ def labels_given_covariates(data: Data, labels: np.ndarray, count: int, seed: in
     design = scaled_values(fit_clinical(values, levels_of(data.clinical)), values.copy())[0]
     basis, singular, _ = np.linalg.svd(design, full_matrices=False)
     basis = basis[:, singular > 1e-8]
-    logit = basis @ fit_logistic(basis[None], labels[None], penalty=1 / (4 * n))[0, :-1]
-    sums, drawn = dense(basis / (TOLERANCE * labels.std())), np.zeros((count, n), int)
+    logit = basis @ fit_logistic(basis[None], labels[None], penalty=basis.shape[1] / (PRIOR_VARIANCE * n))[0, :-1]
+    # With many covariates for the subjects, every swap moves the sums far; a tight hold would allow none.
+    tolerance = max(TOLERANCE * labels.std(), np.sqrt(basis.shape[1] / n / SWAP_COST))
+    sums, drawn = dense(basis / tolerance), np.zeros((count, n), int)
     for number in range(count):
         cases, controls = np.flatnonzero(labels == 1), np.flatnonzero(labels == 0)
         _swap(cases, controls, sums, dense(logit), np.random.default_rng([seed, 2, number]).random((SWEEPS * n, 3)))
