@@ -2,15 +2,18 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 
 from cohortlock.config import load_config
+from cohortlock.data.simulate import Simulation, simulate
 from cohortlock.data.source import open_source
 from cohortlock.data.study_file import build_study, read_study_file
 from cohortlock.model.registry import unsuitable
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT / "tests"))  # the scikit-learn peer is the tests' oracle
+# The peer and the null studies are the tests'. Worker processes inherit this path.
+sys.path.insert(0, str(ROOT / "tests"))
 
 
 def shared_data():
@@ -41,3 +44,15 @@ def row(*cells):
     print(
         "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
     )
+
+
+def timed(function, *arguments, **options):
+    started = time.perf_counter()
+    result = function(*arguments, **options)
+    return time.perf_counter() - started, result
+
+
+def simulated(n, p):
+    """A sample table and counts: n development subjects, then ten external ones."""
+    table, counts = simulate(Simulation(genes=p, development=(n - n // 2, n // 2), external=(5, 5)))
+    return table[: n + 10], counts[: n + 10]

@@ -1,9 +1,8 @@
 """How often each audit rejects at the 5% level: on simulated null studies, and with a planted signal."""
 
 import numpy as np
-from joblib import Parallel, delayed
-
 from common import header, row
+from joblib import Parallel, delayed
 from null_studies import rejects
 
 STUDIES = 1000
@@ -23,7 +22,7 @@ CASES = [
     ),
     (
         "added value",
-        "fifteen continuous covariates predict; omics echoes them",
+        "fifteen of them; omics echoes them",
         ADDED | {"continuous": 15, "echo": True},
     ),
     ("permutation", "power: 10 features shifted by 1", {"signal": 1.0}),

@@ -8,6 +8,7 @@ import warnings
 from functools import cache
 
 import numpy as np
+from common import DEFAULT, default_candidates, header, row, source_of
 from joblib import Parallel, delayed
 from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.impute import SimpleImputer
@@ -22,7 +23,6 @@ from cohortlock.model.batch import Data
 from cohortlock.model.fitted import Fitted
 from cohortlock.validation.cross_validation import cross_predict
 from cohortlock.validation.development import Candidate, Development
-from common import DEFAULT, default_candidates, header, row, source_of
 
 TRAINING, DRAWS = 34, 20
 

@@ -8,7 +8,6 @@ import shutil
 import sys
 
 import pytest
-
 from lab import Lab, command, free_port, process, serving
 
 NASTY = ["<img src=x onerror=alert(1)>", "a | b |", '"""\'; import os #', "=cmd(1)", "$x^$ {y} \\n"]
@@ -77,7 +76,7 @@ def test_the_mlflow_ui_compares_candidates_and_shows_the_result(page, tmp_path):
         link = re.search(r"http://127\S+", (tmp_path / "server.log").read_text())[0]
         page.goto(link)
         page.get_by_text("log_cpm / pca / ridge", exact=True).first.wait_for()
-        page.get_by_role("columnheader", name="oof_auroc_C").wait_for()
+        page.get_by_role("columnheader", name="oof_auroc_C").first.wait_for()
         area = summary["metrics"]["internal_oof_c1"]["combined"]["auroc"]
         page.get_by_role("gridcell", name=str(area)[:4]).first.wait_for()
         for recipe in ("log_cpm / pca / ridge", "log_cpm / f_test / ridge"):

@@ -1,8 +1,10 @@
 """The batched steps against plain scikit-learn pipelines, and against R."""
 
 import numpy as np
+import oracle
 import pandas as pd
 import pytest
+from lab import source_of
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_classif
@@ -10,7 +12,6 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-import oracle
 from cohortlock.data.simulate import Simulation, simulate
 from cohortlock.model.batch import Data, Fits
 from cohortlock.model.classifiers.random_forest import RandomForest
@@ -23,7 +24,6 @@ from cohortlock.validation.cross_validation import cross_predict, fold_aurocs
 from cohortlock.validation.folds import Folds
 from cohortlock.validation.permutation import Procedure
 from cohortlock.validation.workers import Workers
-from lab import source_of
 
 PRIMARY = {"normalisation": "auto", "selection": "moderated_t", "classifier": "ridge"}
 

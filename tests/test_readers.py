@@ -11,6 +11,7 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lab import command, source_of
 
 from cohortlock.data import cohort as cohort_module
 from cohortlock.data import table as table_module
@@ -19,7 +20,6 @@ from cohortlock.data.layouts.series_matrix import read_series_matrix
 from cohortlock.data.numbers import parse_numbers
 from cohortlock.data.table import Table, read_text, texts
 from cohortlock.errors import CohortlockError
-from lab import command, source_of
 
 SAMPLES = [["id", "status", "age", "sex"], ["007", "Good", "61.5", "F"], ["NA", "None", "47", "M"]]
 SAMPLES += [["s#3", "Good", "", "M"], ["o'4", "None", "52.25", "NA"]]
@@ -192,8 +192,22 @@ def test_the_baseline_is_the_first_visit(tmp_path):
     visits = [["id", "status", "who", "visit"], ["007", "Good", "a", "Week 10"], ["NA", "Good", "a", "Week 2"]]
     keys = {"sample_keys": {"subject": "who", "first_by": "visit"}, "clinical": []}
     assert read(tmp_path, visits, **keys).ids == ["NA"]
+    assert read(tmp_path, changed(changed(visits, 1, 3, "01.04.2024"), 2, 3, "25.03.2024"), **keys).ids == ["NA"]
     with pytest.raises(CohortlockError, match="YYYY-MM-DD"):
-        read(tmp_path, changed(visits, 1, 3, "01/02/2024"), **keys)
+        read(tmp_path, changed(changed(visits, 1, 3, "01/02/2024"), 2, 3, "02/01/2024"), **keys)
+
+
+def test_one_column_shows_what_anothers_points_mean(tmp_path):
+    rows = [[*row, cell] for row, cell in zip(SAMPLES, ["cells", "118.790", "9.100", "950", "1.000"], strict=True)]
+    rows = [[*row[:2], row[2].replace(".", ","), *row[3:]] for row in rows]
+    assert read(tmp_path, rows, clinical=["cells"]).clinical["cells"].tolist() == [118790, 9100, 1000, 950]
+
+
+def test_categories_and_columns_as_they_are_typed(tmp_path):
+    typed = changed(changed(changed(SAMPLES, 2, 3, "Zu\u0308rich."), 3, 3, "Z\u00dcRICH"), 1, 2, "\u22121")
+    cohort = read(tmp_path, typed, [row[::-1] for row in MATRIX])
+    assert cohort.clinical["sex"].tolist() == ["f", "z\u00fcrich", "", "z\u00fcrich"]
+    assert (cohort.clinical["age"][0], cohort.omics.features) == (-1, ["A[1]:x", "NA"])
 
 
 def test_study_file_labels_stay_text(tmp_path):

@@ -5,7 +5,6 @@ import shutil
 import sys
 
 import pytest
-
 from lab import Lab, command, copy_checkout, free_port, process, serving
 
 

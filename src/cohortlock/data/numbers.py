@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,7 @@ MISSING: tuple[str, ...] = (
     "?",
     "na",
     "n/a",
+    "n.a",
     "n.a.",
     "#n/a",
     "<na>",
@@ -51,7 +52,7 @@ def parse_numbers(cells: pa.ChunkedArray, place: Callable[[int], str], decimal: 
     text = pc.replace_substring_regex(text, "\\b[ '\u00a0\u202f\u2019](\\d{3})\\b", r"\1")
     unclear = pc.match_substring_regex(text, r",|\..*\.")
     if decimal is None and pc.any(unclear).as_py():
-        decimal = _decimal_mark(text)
+        decimal = decimal_mark(text.drop_null().to_pylist())
         refuse(
             pc.and_(unclear, decimal is None), "is ambiguous. Set `decimal: comma` or `decimal: point` in the study."
         )
@@ -66,9 +67,9 @@ def parse_numbers(cells: pa.ChunkedArray, place: Callable[[int], str], decimal: 
     return values.to_numpy(zero_copy_only=False)[codes]
 
 
-def _decimal_mark(text: pa.Array) -> Decimal:
+def decimal_mark(cells: Iterable[str]) -> Decimal:
     """The mark that some cell proves to be decimal: `1,5` does, `1,500` does not."""
-    for cell in text.drop_null().to_pylist():
+    for cell in cells:
         marks = re.findall("[.,]", cell)
         if len(marks) > 1:
             return "comma" if (marks[-1] == ",") != (marks[0] == marks[-1]) else "point"

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cohortlock.data.numbers import MISSING, parse_numbers
+from cohortlock.data.numbers import MISSING, decimal_mark, parse_numbers
 from cohortlock.data.study import Covariate, Role, Study
 from cohortlock.data.table import find_column, plain
 from cohortlock.errors import CohortlockError, listed
 
-LOOKS_NUMERIC = re.compile(r"[<>=~\u2264\u2265$\u20ac\u00a3 ]*[-+\u2212]?[\d.,'\s]*\d(e[-+]?\d+)?\s*[%\u20ac]?")
+DATE = r"\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,})[-/. ]\d\d|[A-Za-z]{3,} \d\d?, \d{4}"
+LOOKS_NUMERIC = re.compile(
+    rf"(?!{DATE})[<>=~\u2264\u2265$\u20ac\u00a3 ]*[-+\u2212]?[\d.,'\s]*\d(e[-+]?\d+)?\s*[%\u20ac]?"
+)
 Log = Callable[[str, int], None]
 
 
@@ -48,10 +51,16 @@ def visits_of(rows: pd.DataFrame, study: Study, role: Role, log: Log = lambda *s
 
 
 def _order_of(rows: pd.DataFrame, name: str, study: Study) -> np.ndarray:
-    """Numbers by value; ISO dates and other text with their digits by value; missing cells last."""
+    """Numbers and dates by value, other text with its digits by value; missing cells last."""
     cells = column_of(rows, name)
-    if len(dates := cells[cells.str.match(r"\d\d?[-/. ](\d\d?|[A-Za-z]{3,})[-/. ]\d\d|[A-Za-z]{3,} \d\d?, \d{4}")]):
-        raise CohortlockError(f"{name!r} cannot be put in order: write dates like {dates.iloc[0]!r} as YYYY-MM-DD.")
+    if (dated := cells.str.match(DATE)).any():
+        dates = cells.where(~rows_in(rows, name, MISSING)).str.replace("[-/., ]+", "-", regex=True)
+        forms = [f"{day}-%{year}" for day in ("%d-%m", "%m-%d", "%d-%b", "%b-%d", "%d-%B", "%B-%d") for year in "Yy"]
+        parsed = (pd.to_datetime(dates, format=form, errors="coerce").rank() for form in forms)
+        orders = {tuple(order.fillna(np.inf)) for order in parsed if order.count() == dates.count()}
+        if len(orders) != 1:
+            raise CohortlockError(f"{name!r} has ambiguous dates, like {cells[dated].iloc[0]!r}. Use YYYY-MM-DD.")
+        return np.array(orders.pop())
     values = read_covariate(rows, Covariate(name), study)
     if values.dtype == object:
         padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), cell) or "\uffff" for cell in values]
@@ -113,8 +122,11 @@ def read_covariate(rows: pd.DataFrame, covariate: Covariate, study: Study) -> np
     numeric = [bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in categories if cell]
     if covariate.type == "category" or (covariate.type is None and 2 * sum(numeric) < max(len(numeric), 1)):
         return categories
+    decimal = study.samples.decimal or decimal_mark(filter(LOOKS_NUMERIC.fullmatch, cells))
+    if decimal is None and cells.str.contains("[.,]").any():  # 1.234 or 1,234: the other columns may tell
+        decimal = decimal_mark(filter(LOOKS_NUMERIC.fullmatch, rows.to_numpy().ravel()))
     return parse_numbers(
         pa.chunked_array([cells.tolist()], pa.string()),
         lambda i: f"{' or '.join(study.samples.files)}, sample {rows.index[i]!r}, numeric column {cells.name!r}",
-        study.samples.decimal,
+        decimal,
     )

@@ -1,17 +1,17 @@
 """A file as a table of text: which row is the header, and what separates the cells."""
 
 import csv
-import io
 import itertools
 import re
 import statistics
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-import charset_normalizer
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from bs4 import UnicodeDammit
 
 from cohortlock.errors import CohortlockError, listed
 
@@ -19,15 +19,21 @@ MAX_BYTES = 4 * 10**9
 
 
 def plain(text: str) -> str:
-    """A name or label without what typing changes: letter case, spacing, and the `.0` of `1.0`."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(text.replace("_", " ").split()).casefold())
+    """A name or label without what typing changes: letter case, spacing, a full stop, the `.0` of `1.0`."""
+    words = " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").split()).casefold()
+    return re.sub(r"^(-?\d+)[.,]0+$|(?<=[^\W\d])\.$", r"\1", words)
+
+
+def squeezed(name: str) -> str:
+    """For comparing column names: `Sample ID` is `SampleID`."""
+    return plain(name).replace(" ", "")
 
 
 def find_column(header: Iterable[str], name: str, file: str) -> int:
     """The position of the one column called `name`."""
     names = list(header)
     found = [i for i, h in enumerate(names) if h == name]
-    found = found or [i for i, h in enumerate(names) if plain(h) == plain(name)]
+    found = found or [i for i, h in enumerate(names) if squeezed(h) == squeezed(name)]
     if len(found) != 1:
         how_many = "more than one" if found else "no"
         raise CohortlockError(f"{file} has {how_many} column {name!r}. Its columns: {listed(names, 30)}.")
@@ -49,10 +55,10 @@ def read_text(path: Path) -> str:
                 check_size(path, max(len(raw), path.stat().st_size))
     except OSError as error:
         raise CohortlockError(f"{path.name} cannot be read; it may be cut short or misnamed: {error}") from None
-    text = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(bytes(raw), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
         raise CohortlockError(f"{path.name} is not text. Save it as CSV in UTF-8, or name it for its format.")
-    return str(text)
+    return text
 
 
 def _find_header(lines: list[str], known: Collection[str]) -> tuple[str, int, list[str]] | None:
@@ -67,7 +73,7 @@ def _find_header(lines: list[str], known: Collection[str]) -> tuple[str, int, li
             continue
         agreeing, fullest = len(rows), max(filled for _, _, filled in rows)
         full = [entry for entry in rows if entry[2] > fullest / 2]
-        end, header, _ = next((e for e in full if any(plain(cell) in known for cell in e[1][:20])), full[0])
+        end, header, _ = next((e for e in full if any(squeezed(cell) in known for cell in e[1][:20])), full[0])
         if len(header) > width and not header[-1]:
             header = header[:-1]
         elif len(header) < width:  # every row ends in a delimiter, or starts with one of R's row names
@@ -86,11 +92,14 @@ class Table:
         top = list(itertools.islice(lines, 8))
         top += itertools.islice(lines, 40 if sum(map(len, top)) < 20_000 else 0)
         csv.field_size_limit(2**31 - 1)
-        found = _find_header(top, {plain(name) for name in known})
+        found = _find_header(top, {squeezed(name) for name in known})
         if found is None:
             raise CohortlockError(f"{name} does not start with a header of two or more columns.")
         self.name, (self.delimiter, end, self.header) = name, found
-        self.body = text[sum(map(len, top[:end])) :].encode()
+        # Arrow's own memory: if one of its threads frees a Python object as the interpreter exits, the process aborts.
+        body = pa.BufferOutputStream()
+        body.write(text[sum(map(len, top[:end])) :].encode() or b"\n")
+        self.body, self.quoted = body.getvalue(), '"' in text
 
     def find(self, column: str) -> int:
         return find_column(self.header, column, self.name)
@@ -106,10 +115,12 @@ class Table:
 
         keys = [str(position) for position in dict.fromkeys(positions)]
         table = pyarrow.csv.read_csv(
-            io.BytesIO(self.body or b"\n"),
-            pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(self.header)))), block_size=2**25),
+            self.body,
+            pyarrow.csv.ReadOptions(
+                column_names=list(map(str, range(len(self.header)))), block_size=2**25, use_threads=False
+            ),
             pyarrow.csv.ParseOptions(
-                delimiter=self.delimiter, newlines_in_values=b'"' in self.body, invalid_row_handler=skip
+                delimiter=self.delimiter, newlines_in_values=self.quoted, invalid_row_handler=skip
             ),
             pyarrow.csv.ConvertOptions(include_columns=keys, column_types=dict.fromkeys(keys, pa.string())),
         )

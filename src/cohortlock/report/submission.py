@@ -19,7 +19,12 @@ from cohortlock.report.result import Record, result_md, warnings_of
 from cohortlock.validation.folds import Folds
 
 FILES = ("predictions.csv", "result.md", "analysis.py", "environment.txt")
-DISTRIBUTIONS = {"sklearn": ["scikit-learn"], "pooch": ["pooch", "tqdm"], "xgboost": ["xgboost", "xgboost-cpu"]}
+DISTRIBUTIONS = {
+    "bs4": ["beautifulsoup4"],
+    "sklearn": ["scikit-learn"],
+    "pooch": ["pooch", "tqdm"],
+    "xgboost": ["xgboost", "xgboost-cpu"],
+}
 SCRIPT = '''"""Recomputes predictions.csv and result.md from the study's input files.
 {warnings}
     python analysis.py [--data DIR] [--out DIR]

@@ -6,9 +6,10 @@ import pyarrow as pa
 from cohortlock.data.layouts.block import Block, Matcher
 from cohortlock.data.numbers import parse_numbers
 from cohortlock.data.study import Omics
-from cohortlock.data.table import Table, texts
+from cohortlock.data.table import Table, squeezed, texts
 from cohortlock.errors import CohortlockError
 
+FEATURE_COLUMNS = {"gene", "geneid", "feature", "featureid", "id", "idref"}  # otherwise the first column
 SUMMARY_ROWS = {"__no_feature", "__ambiguous", "__too_low_aqual", "__not_aligned", "__alignment_not_unique"}
 SUMMARY_ROWS |= {"n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous", "total", "sum"}
 
@@ -19,7 +20,9 @@ def read_features_by_samples(name: str, text: str, omics: Omics, match: Matcher)
     positions = [i for i, column in enumerate(table.header) if column in wanted]
     if not positions:
         return None
-    key, *columns = table.load([table.find(omics.feature) if omics.feature else 0, *positions])
+    named = (i for i, column in enumerate(table.header) if squeezed(column) in FEATURE_COLUMNS)
+    first = table.find(omics.feature) if omics.feature else 0 if not table.header[0] else next(named, 0)
+    key, *columns = table.load([first, *positions])
     features, samples = texts(key), [table.header[i] for i in positions]
     if not table.header[0] and 1 not in positions and not omics.feature and set(features) <= _row_numbers(features):
         features = texts(table.load([1])[0])

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from cohortlock.data.layouts.block import Block, Matcher
 from cohortlock.data.numbers import parse_numbers
 from cohortlock.data.study import Omics
-from cohortlock.data.table import Table, plain
+from cohortlock.data.table import Table, squeezed
 from cohortlock.errors import CohortlockError
 
 CONTROL_ASSAY = re.compile(r"(?i)ctrl|(inc|amp|ext|det)[a-z]*[ _](control|ctrl)([ _]?\d+)?")
@@ -26,7 +26,7 @@ def read_long(name: str, text: str, omics: Omics, match: Matcher) -> Block | Non
     roles = {"sample": omics.sample or "SampleID", "feature": omics.feature or "Assay", "value": omics.value or "NPX"}
     table = Table(name, text, roles.values())
     roles |= {role: column for role, column in [("batch", omics.batch), ("panel", omics.panel)] if column}
-    if not omics.repeats and "olinkid" in map(plain, table.header):
+    if not omics.repeats and "olinkid" in map(squeezed, table.header):
         roles["assay"] = "OlinkID"
     columns = dict(zip(roles, table.load([table.find(column) for column in roles.values()]), strict=True))
     names, row = _encode(columns["sample"])

@@ -1,0 +1,130 @@
+"""The Python interface against `permutation_test_score` and `cross_val_predict`."""
+
+import numpy as np
+import oracle
+from common import header, row, simulated, timed
+from sklearn import model_selection
+
+from cohortlock import OmicsClassifier, cross_val_predict, permutation_test
+from cohortlock.estimator import _prepare
+from cohortlock.validation.folds import Folds
+from cohortlock.validation.permutation import Procedure
+
+PERMUTATIONS, FOLDS = 500, Folds(5, 10, 0)
+SMALL, LARGE, UNTUNED = [(47, 1449), (34, 25370)], (340, 60000), (90, 8000)
+RECIPES = {
+    "ridge": ("log_cpm", "moderated_t", 200, "ridge"),
+    "diagonal LDA": ("log_cpm", "moderated_t", 100, "diagonal_lda"),
+    "Cohen's d, SVC": ("log_cpm", "cohens_d", 30, "svc"),
+    "TMM, ridge": ("tmm", "moderated_t", 200, "ridge"),
+    "median of ratios, ridge": ("median_of_ratios", "moderated_t", 200, "ridge"),
+    "LightGBM": ("log_cpm", "f_test", 30, "lightgbm"),
+}
+
+
+class SameFolds:
+    """Our folds for scikit-learn, stratified on whichever labels it is given."""
+
+    def __init__(self, folds):
+        self.folds = folds
+
+    def split(self, X, y, groups=None):
+        return oracle.splits(self.folds.deal(y))
+
+    def get_n_splits(self, X=None, y=None, groups=None):
+        return self.folds.n_splits * self.folds.n_repeats
+
+
+def peer_audit(pipeline, X, y, budget=3.0):
+    """Seconds for the observed score and 500 permutations on all cores, scaled from a share; and that share's scores."""
+    options = {"scoring": "roc_auc", "n_jobs": -1, "random_state": 0}
+    model_selection.permutation_test_score(pipeline, X, y, cv=2, n_permutations=2, **options)  # starts the workers
+    one = timed(model_selection.cross_val_score, pipeline, X, y, cv=SameFolds(Folds(5, 1, 0)), scoring="roc_auc")[0]
+    folds = FOLDS if one < 0.25 else Folds(5, 1, 0)
+    observed = timed(model_selection.cross_val_score, pipeline, X, y, cv=SameFolds(folds), scoring="roc_auc")[0]
+    count = 2 * max(2, int(budget / observed))
+    seconds, result = timed(
+        model_selection.permutation_test_score, pipeline, X, y, cv=SameFolds(folds), n_permutations=count, **options
+    )
+    return (
+        (observed + (seconds - observed) / count * PERMUTATIONS) * FOLDS.n_repeats / folds.n_repeats,
+        folds,
+        result[1],
+    )
+
+
+def our_audit(model, X, y):
+    permutation_test(model, X, y, n_repeats=1, n_permutations=1)  # loads the compiled loops
+    pilot = timed(permutation_test, model, X, y, n_permutations=2)[0]
+    count = int(np.clip(30 / pilot, 16, PERMUTATIONS)) if pilot > 0.25 else PERMUTATIONS
+    seconds = timed(permutation_test, model, X, y, n_permutations=count)[0]
+    return seconds * (PERMUTATIONS + 1) / (count + 1)
+
+
+def case(n, p, name):
+    (table, counts), (normalisation, selection, k, classifier) = simulated(n, p), RECIPES[name]
+    X, y = counts[:n], (table["eular response"] == "Good").to_numpy(int)[:n]
+    model = OmicsClassifier(normalisation=normalisation, selection={"name": selection, "k": k}, classifier=classifier)
+    values = np.ascontiguousarray(X, float)
+    peer = oracle.omics_pipeline(normalisation, selection, k, classifier, oracle.QUICK)
+    return model, X, y, peer, oracle.log_cpm(values) if normalisation == "log_cpm" else values
+
+
+def audits():
+    header("Shape", "Recipe", "scikit-learn, s", "cohortlock, s", "Ratio", "Largest gap in a null score")
+    cases = [(shape, name) for shape in SMALL for name in RECIPES]
+    for (n, p), name in cases + [(shape, name) for shape in (UNTUNED, LARGE) for name in list(RECIPES)[:3]]:
+        model, X, y, peer, values = case(n, p, name)
+        (theirs, folds, null), ours = peer_audit(peer, values, y), our_audit(model, X, y)
+        shuffler, (recipe, data, _, _) = np.random.RandomState(0), _prepare(model, X, y)
+        labels = np.array([y[shuffler.permutation(n)] for _ in null])  # scikit-learn's own permutations
+        same = Procedure([recipe], data, folds).scores(labels, np.array([folds.deal(each) for each in labels]))
+        row(
+            f"{n} x {p:,}",
+            name,
+            f"{theirs:,.0f}",
+            f"{ours:.1f}",
+            f"{theirs / ours:.1f}",
+            f"{np.abs(same - null).max():.0e}",
+        )
+    header(
+        "Shape",
+        "`cross_val_predict`: scikit-learn, s",
+        "cohortlock, s",
+        "Ratio",
+        "Largest gap in a probability",
+        "`fit`: scikit-learn, s",
+        "cohortlock, s",
+    )
+    for n, p in [*SMALL, UNTUNED, LARGE]:
+        model, X, y, peer, _ = case(n, p, "ridge")
+
+        def plain(peer=peer, X=X, y=y):
+            values, options = oracle.log_cpm(np.ascontiguousarray(X, float)), {"method": "predict_proba", "n_jobs": -1}
+            each = (
+                model_selection.cross_val_predict(peer, values, y, cv=oracle.splits(d[None]), **options)
+                for d in FOLDS.deal(y)
+            )
+            return np.mean(list(each), axis=0)[:, 1]
+
+        def fit(peer=peer, X=X, y=y):
+            peer.fit(oracle.log_cpm(np.ascontiguousarray(X, float)), y)
+
+        (theirs, right), (ours, found) = timed(plain), timed(cross_val_predict, model, X, y)
+        fits = [min(timed(*call)[0] for _ in range(3)) for call in ((fit,), (model.fit, X, y))]
+        row(
+            f"{n} x {p:,}",
+            theirs,
+            ours,
+            f"{theirs / ours:.1f}",
+            f"{np.abs(found['combined'] - right).max():.0e}",
+            *fits,
+        )
+
+
+def scaling():
+    header("Features, with 34 subjects", "Permutations", "Seconds")
+    for p, count in [(12_500, 250), (25_000, 250), (50_000, 250), (25_000, 500), (25_000, 1000)]:
+        model, X, y, _, _ = case(34, p, "ridge")
+        permutation_test(model, X, y, n_permutations=1)
+        row(f"{p:,}", count, f"{timed(permutation_test, model, X, y, n_permutations=count)[0]:.1f}")
