@@ -3,6 +3,7 @@
 import numpy as np
 from common import header, row
 from joblib import Parallel, delayed
+
 from null_studies import rejects
 
 STUDIES = 1000

@@ -1,7 +1,6 @@
 """The Python interface against `permutation_test_score` and `cross_val_predict`."""
 
 import numpy as np
-import oracle
 from common import header, row, simulated, timed
 from sklearn import model_selection
 
@@ -9,6 +8,8 @@ from cohortlock import OmicsClassifier, cross_val_predict, permutation_test
 from cohortlock.estimator import _prepare
 from cohortlock.validation.folds import Folds
 from cohortlock.validation.permutation import Procedure
+
+import oracle
 
 PERMUTATIONS, FOLDS = 500, Folds(5, 10, 0)
 SMALL, LARGE, UNTUNED = [(47, 1449), (34, 25370)], (340, 60000), (90, 8000)
@@ -36,7 +37,7 @@ class SameFolds:
 
 
 def peer_audit(pipeline, X, y, budget=3.0):
-    """Seconds for the observed score and 500 permutations on all cores, scaled from a share; and that share's scores."""
+    """Seconds for 500 permutations on all cores, scaled from a share; and that share's folds and scores."""
     options = {"scoring": "roc_auc", "n_jobs": -1, "random_state": 0}
     model_selection.permutation_test_score(pipeline, X, y, cv=2, n_permutations=2, **options)  # starts the workers
     one = timed(model_selection.cross_val_score, pipeline, X, y, cv=SameFolds(Folds(5, 1, 0)), scoring="roc_auc")[0]
@@ -56,7 +57,7 @@ def peer_audit(pipeline, X, y, budget=3.0):
 def our_audit(model, X, y):
     permutation_test(model, X, y, n_repeats=1, n_permutations=1)  # loads the compiled loops
     pilot = timed(permutation_test, model, X, y, n_permutations=2)[0]
-    count = int(np.clip(30 / pilot, 16, PERMUTATIONS)) if pilot > 0.25 else PERMUTATIONS
+    count = int(np.clip(80 / pilot, 16, PERMUTATIONS)) if pilot > 0.25 else PERMUTATIONS
     seconds = timed(permutation_test, model, X, y, n_permutations=count)[0]
     return seconds * (PERMUTATIONS + 1) / (count + 1)
 

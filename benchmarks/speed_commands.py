@@ -11,7 +11,6 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import oracle
 import psutil
 from common import ROOT, header, row, shared_data, simulated, source_of, timed
 from sklearn.inspection import permutation_importance
@@ -23,6 +22,8 @@ from cohortlock.data.simulate import write_geo_files
 from cohortlock.data.source import open_source
 from cohortlock.data.study_file import build_study, read_study_file
 
+import oracle
+
 SAMPLED = """
 import sys, threading, time, traceback
 from cohortlock.cli import main
@@ -31,7 +32,8 @@ def sample():
     while True:
         started = time.perf_counter()
         time.sleep(0.02)
-        files = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._current_frames()[threading.main_thread().ident])]
+        stack = traceback.walk_stack(sys._current_frames()[threading.main_thread().ident])
+        files = [frame.f_code.co_filename for frame, _ in stack]
         seconds[0] += (time.perf_counter() - started) * any("/mlflow/" in f or "/tracking/" in f for f in files)
 threading.Thread(target=sample, daemon=True).start()
 main()

@@ -8,7 +8,6 @@ import time
 
 import numpy as np
 import pytest
-from null_studies import RECIPES, rejects, small_study
 
 from cohortlock.errors import CohortlockError
 from cohortlock.model import recipe as recipe_module
@@ -20,6 +19,8 @@ from cohortlock.validation.nulls import labels_given_covariates
 from cohortlock.validation.permutation import PermutationResult, Procedure
 from cohortlock.validation.stability import over_bootstraps, over_folds
 from cohortlock.validation.workers import Workers
+
+from null_studies import RECIPES, rejects, small_study
 
 
 def test_folds_are_stratified_and_even():

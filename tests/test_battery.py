@@ -6,7 +6,6 @@ import sys
 
 import numpy as np
 import pytest
-from lab import ROOT, Lab, process, source_of
 
 from cohortlock.config import GROUPS, load_config
 from cohortlock.data.simulate import Simulation, simulate
@@ -20,6 +19,8 @@ from cohortlock.report.standalone import develop_and_fit, final_evaluation
 from cohortlock.report.submission import submission_files
 from cohortlock.validation.cross_validation import cross_predict
 from cohortlock.validation.folds import Folds
+
+from lab import ROOT, Lab, process, source_of
 
 CHOICES = [f"{group}={path.stem}" for group in GROUPS for path in sorted((ROOT / "conf" / group).glob("*.yaml"))]
 DEFAULTS = ("normalisation=auto", "selection=moderated_t", "classifier=ridge")

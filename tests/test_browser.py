@@ -8,6 +8,7 @@ import shutil
 import sys
 
 import pytest
+
 from lab import Lab, command, free_port, process, serving
 
 NASTY = ["<img src=x onerror=alert(1)>", "a | b |", '"""\'; import os #', "=cmd(1)", "$x^$ {y} \\n"]

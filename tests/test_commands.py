@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from lab import FOUR, Lab, command, free_port, process
 
 from cohortlock.model.classifiers.diagonal_lda import DiagonalLda
+
+from lab import FOUR, Lab, command, free_port, process
 
 
 @pytest.fixture(scope="module")

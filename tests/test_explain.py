@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from null_studies import small_study
 from scipy.special import expit
 
 from cohortlock.explain.attribution import _terms, explain_model
@@ -11,6 +10,8 @@ from cohortlock.model.fitted import Fitted
 from cohortlock.model.registry import build_recipe
 from cohortlock.validation.cross_validation import cross_predict
 from cohortlock.validation.folds import Folds
+
+from null_studies import small_study
 
 pytestmark = pytest.mark.filterwarnings("ignore:::shap")
 

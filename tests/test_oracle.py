@@ -1,10 +1,8 @@
 """The batched steps against plain scikit-learn pipelines, and against R."""
 
 import numpy as np
-import oracle
 import pandas as pd
 import pytest
-from lab import source_of
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_classif
@@ -24,6 +22,9 @@ from cohortlock.validation.cross_validation import cross_predict, fold_aurocs
 from cohortlock.validation.folds import Folds
 from cohortlock.validation.permutation import Procedure
 from cohortlock.validation.workers import Workers
+
+import oracle
+from lab import source_of
 
 PRIMARY = {"normalisation": "auto", "selection": "moderated_t", "classifier": "ridge"}
 

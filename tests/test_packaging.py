@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+
 from lab import FOUR, ROOT, Lab, commit, copy_checkout, free_port, process, serving
 
 UV = [sys.executable, "-m", "uv", "--quiet"]

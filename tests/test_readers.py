@@ -11,15 +11,16 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lab import command, source_of
 
 from cohortlock.data import cohort as cohort_module
 from cohortlock.data import table as table_module
 from cohortlock.data.identity import cohort_digest
 from cohortlock.data.layouts.series_matrix import read_series_matrix
 from cohortlock.data.numbers import parse_numbers
-from cohortlock.data.table import Table, read_text, texts
+from cohortlock.data.table import Table, as_buffer, read_text, texts
 from cohortlock.errors import CohortlockError
+
+from lab import command, source_of
 
 SAMPLES = [["id", "status", "age", "sex"], ["007", "Good", "61.5", "F"], ["NA", "None", "47", "M"]]
 SAMPLES += [["s#3", "Good", "", "M"], ["o'4", "None", "52.25", "NA"]]
@@ -223,9 +224,9 @@ def test_study_file_labels_stay_text(tmp_path):
 def test_geo_cells_are_read_by_their_own_key():
     text = '!Series_note\t"one line longer"\n!Sample_title\t"a"\t"b"\n!Sample_characteristics_ch1\t"age: 5"\t"sex: F"\n'
     text += '!Sample_characteristics_ch1\t"sex: M"\t""\n!series_matrix_table_begin\n!series_matrix_table_end\n'
-    assert dict(read_series_matrix("x", text)) == {"age": ["5", ""], "sex": ["M", "F"], "title": ["a", "b"]}
+    assert dict(read_series_matrix("x", as_buffer(text))) == {"age": ["5", ""], "sex": ["M", "F"], "title": ["a", "b"]}
     with pytest.raises(CohortlockError, match="not a whole"):
-        read_series_matrix("x", text[:-30])
+        read_series_matrix("x", as_buffer(text[:-30]))
 
 
 CELL = (
@@ -237,7 +238,9 @@ CELL = (
 @given(st.lists(st.lists(CELL, min_size=3, max_size=3), min_size=1, max_size=8), st.sampled_from(",;\t"), st.booleans())
 def test_any_table_reads_back(rows, delimiter, crlf):
     table = Table(
-        "t", text_of([["id", "a", "b"], *rows], delimiter=delimiter, lineterminator="\r\n" if crlf else "\n"), ["id"]
+        "t",
+        as_buffer(text_of([["id", "a", "b"], *rows], delimiter=delimiter, lineterminator="\r\n" if crlf else "\n")),
+        ["id"],
     )
     assert table.header == ["id", "a", "b"]
     assert [list(row) for row in zip(*map(texts, table.load([0, 1, 2])), strict=True)] == rows
@@ -275,7 +278,12 @@ def test_any_ragged_series_matrix_reads_back(samples):
     cells = [[f"{key}: {value}" for key, value in sample.items()] + [""] * 3 for sample in samples]
     rows = [["!Sample_title", *map(str, range(len(samples)))]]
     rows += [["!Sample_characteristics_ch1", *(each[i] for each in cells)] for i in range(3)]
-    found = dict(read_series_matrix("x", text_of([*rows, ["!series_matrix_table_end"]], delimiter="\t")))
+    found = dict(
+        read_series_matrix(
+            "x",
+            as_buffer(text_of([*rows, ["!series_matrix_table_begin"], ["!series_matrix_table_end"]], delimiter="\t")),
+        )
+    )
     assert [{key: v[i] for key, v in found.items() if v[i] and key != "title"} for i in range(len(samples))] == samples
 
 

@@ -5,10 +5,8 @@ import json
 import shutil
 
 import numpy as np
-import oracle
 import pandas as pd
 import pytest
-from lab import QUICK, ROOT, command, source_of
 from sklearn.base import clone
 
 from cohortlock.config import load_config
@@ -17,6 +15,9 @@ from cohortlock.model.batch import Fits
 from cohortlock.model.recipe import screens
 from cohortlock.report.standalone import unlabelled
 from cohortlock.validation.folds import Folds, fold_rows
+
+import oracle
+from lab import QUICK, ROOT, command, source_of
 
 PAPER = ["protocol=proteomics_paper", "protocol.permutations=9", "protocol.n_repeats=2", "protocol.bootstraps=50"]
 SERIES, COUNTS = "GSE129705_series_matrix.txt.gz", "GSE129705_c12-ra-wb-bl-mo3-processed-data-file.txt.gz"

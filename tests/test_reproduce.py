@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+
 from lab import Lab, command, copy_checkout, free_port, process, serving
 
 

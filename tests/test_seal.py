@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+
 from lab import FOUR, Lab, command, commit, copy_checkout, process
 
 

@@ -18,13 +18,14 @@ def data_from_frame(
 
     For new samples, `clinical` is a model's levels and `features` its features; other columns are ignored.
     """
-    names = [str(name) for name in frame.columns.tolist()]
-    position = {name: j for j, name in enumerate(names)}
+    names, wanted = _names(frame), set(clinical)
+    covariates, position = covariates_from_frame(frame, clinical), dict(zip(names, range(len(names)), strict=True))
     if len(position) < len(names):
         raise CohortlockError(f"The columns {listed(frame.columns[frame.columns.duplicated()])} are repeated.")
-    covariates = covariates_from_frame(frame, clinical)
-    features = sorted(position.keys() - set(clinical)) if features is None else [f for f in features if f in position]
-    omics = frame.iloc[:, [position[name] for name in features]]
+    features = (
+        sorted(n for n in names if n not in wanted) if features is None else [f for f in features if f in position]
+    )
+    omics = frame if features == names else frame.iloc[:, np.array([position[name] for name in features], int)]
     try:
         values = np.ascontiguousarray(omics.to_numpy(float, na_value=np.nan))
     except (TypeError, ValueError):
@@ -44,13 +45,18 @@ def data_from_frame(
 
 def covariates_from_frame(frame: pd.DataFrame, clinical: Collection[str]) -> dict[str, np.ndarray]:
     """Numbers or categories: as in `clinical` if that is a model's levels, else by what each column holds."""
-    position = {str(name): j for j, name in enumerate(frame.columns.tolist())}
+    names = _names(frame) if clinical else []
+    position = {name: names.index(name) for name in clinical if name in names}
     if absent := [name for name in clinical if name not in position]:
         raise CohortlockError(f"The clinical columns {listed(absent)} are absent.")
     known = clinical if isinstance(clinical, Mapping) else {}
     return {
         name: _covariate(frame.iloc[:, position[name]], known[name] is None if known else None) for name in clinical
     }
+
+
+def _names(frame: pd.DataFrame) -> list[str]:
+    return frame.columns.astype(str).tolist()
 
 
 def _covariate(column: pd.Series, numeric: bool | None) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cohortlock.data.ids import match_ids
 from cohortlock.data.layouts.block import Block, Matcher
@@ -38,9 +39,9 @@ class Source:
 
     study: Study
     paths: Mapping[str, Path]
-    text: Callable[[Path], str]
-    read_samples: Callable[[str, str, Study], list[tuple[str, list[str]]]]
-    read_omics: Callable[[str, str, Omics, Matcher], Block | None]
+    text: Callable[[Path], pa.Buffer]
+    read_samples: Callable[[str, pa.Buffer, Study], list[tuple[str, list[str]]]]
+    read_omics: Callable[[str, pa.Buffer, Omics, Matcher], Block | None]
 
     def cohort(self, role: Role, levels: Mapping[str, object] | None = None) -> Cohort:
         """Read one cohort. Every other row and column is dropped before any of its cells is interpreted."""
@@ -69,13 +70,14 @@ class Source:
             columns = self.read_samples(path.name, self.text(path), self.study)
             names = [name or f"(column {i + 1})" for i, (name, _) in enumerate(columns)]
             key = find_column([name for name, _ in columns], self.study.samples.id, path.name)
-            frame = pd.DataFrame({i: cells for i, (_, cells) in enumerate(columns)}, columns[key][1], dtype=str)
-            frame = frame.set_axis([spelling.get(plain(name), name) for name in names], axis=1)
+            cells = np.array([cells for _, cells in columns], object).T
+            cells, names = cells[(cells != "").any(1)], [spelling.get(plain(name), name) for name in names]
+            frame = pd.DataFrame(cells, pd.Index(cells[:, key], dtype=object), pd.Index(names, dtype=object), object)
             if len(self.study.samples.files) > 1 and frame.columns.has_duplicates:
                 raise CohortlockError(f"{path.name} repeats {listed(frame.columns[frame.columns.duplicated()])}.")
             spelling = {plain(name): name for name in names} | spelling
-            frames.append(frame[(frame != "").any(axis=1)])
-        return pd.concat(frames).fillna("")
+            frames.append(frame)
+        return pd.concat(frames).fillna("") if len(frames) > 1 else frames[0]
 
     def measurements(self, samples: Iterable[str], others: Collection[str], required: bool = True) -> Block:
         """These samples' values from every omics file. `others` are ids that must not be mistaken for them."""
@@ -107,9 +109,21 @@ class Source:
 
 def _join(blocks: list[Block], ids: list[str], matched: dict[str, str], omics: Omics) -> Block:
     """One matrix from all files, with the declared rule for cells that are given more than once."""
-    features = pd.Index(sorted(set().union(*(block.features for block in blocks))), dtype=object)
+    features = pd.Index(sorted(dict.fromkeys(name for block in blocks for name in block.features)), dtype=object)
     if not 0 < len(features) <= MAX_FEATURES:
         raise CohortlockError(f"The omics files hold {len(features):,} features; the limits are 1 to {MAX_FEATURES:,}.")
+    if (
+        (only := blocks[0]).values.shape == (len(ids), len(features))
+        and len(blocks) == 1
+        and (only.listed is None or only.listed.max() < 2)
+    ):
+        rows = pd.Index([matched[name] for name in only.samples]).get_indexer(ids)
+        columns = pd.Index(only.features, dtype=object).get_indexer(features)
+        batches = None if only.batches is None else np.broadcast_to(only.batches, only.values.shape)[rows][:, columns]
+        values = np.empty(only.values.shape)
+        for row, source in enumerate(rows):  # nothing is repeated, so the cells need only be put in order
+            only.values[source].take(columns, out=values[row], mode="clip")
+        return replace(only, samples=ids, features=features.tolist(), values=values, listed=None, batches=batches)
     totals, times = np.zeros((len(ids), len(features))), np.zeros((len(ids), len(features)), np.int32)
     batches = np.full(totals.shape, "", object) if any(block.batches is not None for block in blocks) else None
     for block in blocks:

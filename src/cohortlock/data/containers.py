@@ -10,14 +10,14 @@ import pyarrow.csv
 import pyarrow.parquet
 import python_calamine
 
-from cohortlock.data.table import check_size, read_text
+from cohortlock.data.table import as_buffer, check_size, read_text
 from cohortlock.errors import CohortlockError, listed
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 CONTAINERS = (*WORKBOOKS, ".parquet")
 
 
-def read_any(path: Path) -> str:
+def read_any(path: Path) -> pa.Buffer:
     """The text of a workbook, a Parquet file or a text file."""
     if path.suffix.lower() not in CONTAINERS:
         return read_text(path)
@@ -27,7 +27,7 @@ def read_any(path: Path) -> str:
         raise CohortlockError(f"{path.name} cannot be read; it may be cut short or misnamed: {error}") from None
 
 
-def _workbook_text(path: Path) -> str:
+def _workbook_text(path: Path) -> pa.Buffer:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_size(path, sum(part.file_size for part in archive.infolist()))
@@ -41,7 +41,7 @@ def _workbook_text(path: Path) -> str:
         )
     text = io.StringIO()
     csv.writer(text).writerows([_as_typed(cell) for cell in row] for row in tables[0].to_python())
-    return text.getvalue()
+    return as_buffer(text.getvalue())
 
 
 def _as_typed(cell: object) -> object:
@@ -49,13 +49,13 @@ def _as_typed(cell: object) -> object:
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
-def _parquet_text(path: Path) -> str:
+def _parquet_text(path: Path) -> pa.Buffer:
     file = pyarrow.parquet.ParquetFile(path)
     check_size(path, file.metadata.num_rows * file.metadata.num_columns * 8)
     table = file.read()
     index = [key for key in (table.schema.pandas_metadata or {}).get("index_columns", []) if isinstance(key, str)]
     table = table.select(index + [name for name in table.column_names if name not in index])
     table = table.rename_columns({"__index_level_0__": ""} if "__index_level_0__" in index else {})
-    text = io.BytesIO()
+    text = pa.BufferOutputStream()
     pyarrow.csv.write_csv(table, text)
-    return text.getvalue().decode()
+    return text.getvalue()

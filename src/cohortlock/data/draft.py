@@ -36,7 +36,7 @@ def _named(columns: Sequence[str], pattern: str) -> str | None:
 def _sample_rows(paths: Sequence[Path]) -> tuple[pd.DataFrame, str]:
     frames, layout = [], "table"
     for path in paths:
-        if "!Sample_title" in (text := read_any(path)):
+        if b"!Sample_title" in (text := read_any(path)).to_pybytes():
             columns, layout = read_series_matrix(path.name, text), "geo_series_matrix"
         else:
             table = Table(path.name, text)
@@ -53,7 +53,7 @@ def _is_numeric(cells: Sequence[str]) -> bool:
 def _omics_keys(path: Path, rows: pd.DataFrame, same_file: bool) -> tuple[str, dict[str, str]]:
     """The sample table's id column, and the keys under `omics`, from where its ids turn up."""
     text, keys = read_any(path), {}
-    if "!series_matrix_table_begin" in text:
+    if b"!series_matrix_table_begin" in text.to_pybytes():
         return "geo_accession", {"layout": "geo_series_matrix", "scale": "continuous  # or counts"}
     table = Table(path.name, text)
     front = dict(zip(table.header, map(texts, table.load(range(min(len(table.header), 25)))), strict=False))

@@ -33,13 +33,12 @@ THOUSANDS = r"^[-+]?[1-9]\d{0,2}(MARK\d{3})+$"
 
 
 def parse_numbers(cells: pa.ChunkedArray, place: Callable[[int], str], decimal: Decimal = None) -> np.ndarray:
-    """Floats, with NaN for a missing cell. `place` names a cell for an error message."""
-    if decimal != "comma":
+    """Text or floats as an array, with NaN for a missing cell. `place` names a cell for an error message."""
+    if cells.type == pa.float64() or decimal != "comma":
         with contextlib.suppress(pa.ArrowInvalid):
-            absent = pc.less(pc.binary_length(cells), 1)
-            values = pc.cast(pc.if_else(absent, None, cells) if pc.any(absent).as_py() else cells, pa.float64())
-            if not pc.any(pc.is_inf(values)).as_py():
-                return values.to_numpy()
+            if not np.isinf(values := pc.cast(cells, pa.float64()).to_numpy()).any():
+                return values
+    cells = pc.cast(cells, pa.string()).fill_null("")
     encoded = pc.dictionary_encode(cells).combine_chunks()  # tidy each distinct cell once
     codes, typed = encoded.indices.to_numpy(), encoded.dictionary
 

@@ -40,7 +40,7 @@ def read_study_file(path: Path, overrides: Mapping[str, str]) -> dict[str, Any]:
     """The file's keys in their long form, with overrides such as `outcome.column` applied."""
     if not path.is_file():
         raise CohortlockError(f"There is no study file {path}.")
-    keys = parse_yaml(read_text(path), path.name)
+    keys = parse_yaml(read_text(path).to_pybytes().decode(), path.name)
     if not isinstance(keys, dict):
         raise CohortlockError(f"{path.name} is not a study file. Draft one with `cohortlock init SAMPLES OMICS`.")
     keys = _long_form(keys)

@@ -1,6 +1,7 @@
 """A file as a table of text: which row is the header, and what separates the cells."""
 
 import csv
+import functools
 import itertools
 import re
 import statistics
@@ -8,16 +9,19 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from bs4 import UnicodeDammit
 
+from cohortlock.data.study import Decimal
 from cohortlock.errors import CohortlockError, listed
 
 MAX_BYTES = 4 * 10**9
 
 
+@functools.lru_cache(maxsize=2**16)
 def plain(text: str) -> str:
     """A name or label without what typing changes: letter case, spacing, a full stop, the `.0` of `1.0`."""
     words = " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").split()).casefold()
@@ -45,20 +49,34 @@ def check_size(path: Path, unpacked: int) -> None:
         raise CohortlockError(f"{path.name} is over the limit of {MAX_BYTES / 1e9:g} GB unpacked.")
 
 
-def read_text(path: Path) -> str:
-    """The text of a plain or compressed file."""
-    raw = bytearray()
+def read_text(path: Path) -> pa.Buffer:
+    """A plain or compressed file's text, in UTF-8."""
     try:
+        check_size(path, path.stat().st_size)
         with pa.input_stream(path) as stream:
-            while piece := stream.read(2**24):
-                raw += piece
-                check_size(path, max(len(raw), path.stat().st_size))
+            raw = stream.read_buffer() if stream.seekable() else _unpacked(stream, path)
     except OSError as error:
         raise CohortlockError(f"{path.name} cannot be read; it may be cut short or misnamed: {error}") from None
-    text = UnicodeDammit(bytes(raw), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if np.frombuffer(raw, np.int8).min(initial=1) > 0:  # ASCII, which needs no copy
+        return raw
+    text = UnicodeDammit(raw.to_pybytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise CohortlockError(f"{path.name} is not text. Save it as CSV in UTF-8, or name it for its format.")
-    return text
+    return as_buffer(text)
+
+
+def _unpacked(stream: pa.NativeFile, path: Path) -> pa.Buffer:
+    whole = pa.BufferOutputStream()
+    while whole.write(stream.read_buffer(2**22)):
+        check_size(path, whole.tell())
+    return whole.getvalue()
+
+
+def as_buffer(text: str) -> pa.Buffer:
+    """In Arrow's own memory: if one of its threads frees a Python object as Python exits, the process aborts."""
+    whole = pa.BufferOutputStream()
+    whole.write(text.encode())
+    return whole.getvalue()
 
 
 def _find_header(lines: list[str], known: Collection[str]) -> tuple[str, int, list[str]] | None:
@@ -86,51 +104,68 @@ def _find_header(lines: list[str], known: Collection[str]) -> tuple[str, int, li
 class Table:
     """Only the header is parsed at first, so that unwanted columns are never loaded."""
 
-    def __init__(self, name: str, text: str, known: Collection[str] = ()) -> None:
+    def __init__(self, name: str, text: pa.Buffer, known: Collection[str] = ()) -> None:
         """`known` holds names that the header should have, to tell it from a title."""
-        lines = (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", text))
+        lines = (match[0] for match in re.finditer(rb"[^\r\n]*(?:\r\n?|\n|$)", memoryview(text).cast("B")))
         top = list(itertools.islice(lines, 8))
         top += itertools.islice(lines, 40 if sum(map(len, top)) < 20_000 else 0)
         csv.field_size_limit(2**31 - 1)
-        found = _find_header(top, {squeezed(name) for name in known})
+        found = _find_header([line.decode() for line in top], {squeezed(name) for name in known})
         if found is None:
             raise CohortlockError(f"{name} does not start with a header of two or more columns.")
         self.name, (self.delimiter, end, self.header) = name, found
-        # Arrow's own memory: if one of its threads frees a Python object as the interpreter exits, the process aborts.
-        body = pa.BufferOutputStream()
-        body.write(text[sum(map(len, top[:end])) :].encode() or b"\n")
-        self.body, self.quoted = body.getvalue(), '"' in text
+        self.body, self.first_rows = text.slice(sum(map(len, top[:end]))), b"".join(top[end:])
 
     def find(self, column: str) -> int:
         return find_column(self.header, column, self.name)
 
-    def load(self, positions: Sequence[int]) -> list[pa.ChunkedArray]:
-        """These columns, as text."""
-        ragged = []
+    def load(
+        self, text: Sequence[int], numbers: Sequence[int] = (), decimal: Decimal = None, *, few: bool = False
+    ) -> list[pa.ChunkedArray]:
+        """These columns. `numbers` come as floats if the file is clean, and otherwise as text, like the rest.
+
+        With `few`, the `text` columns have few distinct cells, and come as codes into a dictionary of them.
+        """
+        words = {str(i): pa.dictionary(pa.int32(), pa.string()) if few else pa.string() for i in text}
+        ragged: list[pyarrow.csv.InvalidRow] = []
+        types = {str(i): pa.float64() for i in numbers} | words
+        proven = self.delimiter != "," and re.search(rb"(?m)[;|\t]-?\d+,(\d\d?|\d{4,})\s*([;|\t]|$)", self.first_rows)
+        try:
+            table = self._parse(types, "," if decimal == "comma" or (proven and not decimal) else ".")
+        except pa.ArrowInvalid:
+            table = self._parse(dict.fromkeys(types, pa.string()) | words, ".", ragged)
+            if ragged:
+                raise CohortlockError(
+                    f"{self.name}: the row that starts {ragged[0].text[:40]!r} has {ragged[0].actual_columns} cells, "
+                    f"not {len(self.header)}. The file may be cut short, or hold a note or a stray quote or delimiter."
+                ) from None
+        columns = dict(zip(types, table.columns, strict=True))
+        return [columns[str(i)] for i in (*text, *numbers)]
+
+    def _parse(self, types: dict[str, pa.DataType], point: str, ragged: list | None = None) -> pa.Table:
+        """Given `ragged`, rows of the wrong length are skipped; those that are not blank or comments are listed."""
 
         def skip(row: pyarrow.csv.InvalidRow) -> str:
-            if row.text.strip(self.delimiter + ' "') and not row.text.startswith("#"):
+            if ragged is not None and row.text.strip(self.delimiter + ' "') and not row.text.startswith("#"):
                 ragged.append(row)
             return "skip"
 
-        keys = [str(position) for position in dict.fromkeys(positions)]
-        table = pyarrow.csv.read_csv(
-            self.body,
+        names, clean = list(map(str, range(len(self.header)))), ragged is None
+        return pyarrow.csv.read_csv(
+            self.body if self.body.size else as_buffer("\n"),
             pyarrow.csv.ReadOptions(
-                column_names=list(map(str, range(len(self.header)))), block_size=2**25, use_threads=False
+                column_names=names, block_size=min(2**20 + 4096 * len(names), 2**28), use_threads=clean
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=self.delimiter, newlines_in_values=self.quoted, invalid_row_handler=skip
+                delimiter=self.delimiter,
+                newlines_in_values=not clean or b'"' in self.first_rows,
+                invalid_row_handler=None if clean else skip,
             ),
-            pyarrow.csv.ConvertOptions(include_columns=keys, column_types=dict.fromkeys(keys, pa.string())),
+            pyarrow.csv.ConvertOptions(
+                include_columns=list(types), column_types=types, null_values=["", "NA"], decimal_point=point
+            ),
         )
-        if ragged:
-            raise CohortlockError(
-                f"{self.name}: the row that starts {ragged[0].text[:40]!r} has {ragged[0].actual_columns} cells, "
-                f"not {len(self.header)}. The file may be cut short, or hold a note or a stray quote or delimiter."
-            )
-        return [table[str(position)] for position in positions]
 
 
 def texts(column: pa.ChunkedArray) -> list[str]:
-    return pc.utf8_trim_whitespace(column).to_pylist()
+    return pc.utf8_trim_whitespace(column).to_numpy().tolist()

@@ -15,6 +15,7 @@ class Step:
     """One choice in a recipe. Its fields are its settings; what it learns is returned, never kept."""
 
     name: ClassVar[str]
+    batched: ClassVar[bool] = True  # false if it loops over the fits in Python
 
     def describe(self) -> str:
         """This step in the words of a methods section."""

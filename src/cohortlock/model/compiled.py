@@ -9,4 +9,4 @@ compiled = numba.njit(cache=__name__ != "__main__", nogil=True, error_model="num
 
 def dense(values: np.ndarray, dtype: type = float) -> np.ndarray:
     """The one memory layout that the loops are compiled for."""
-    return np.require(values, dtype, "CWE")
+    return np.require(values, dtype, ["C", "W", "E"])

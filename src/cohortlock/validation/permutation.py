@@ -75,8 +75,10 @@ class Procedure:
                 about = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:.0f} minutes"
                 tqdm.write(f"{progress}: {count} permutations will take about {about}.", sys.stderr)
 
-        found, parts = [], [classifier for recipe in self.recipes for _, classifier in recipe.parts]
-        workers = dataclasses.replace(workers, threads=all(classifier.batched for classifier in parts))
+        steps = [
+            step for recipe in self.recipes for _, learner in recipe.parts for step in (recipe.normalisation, learner)
+        ]
+        found, workers = [], dataclasses.replace(workers, threads=all(step.batched for step in steps))
         with tqdm(total=count, desc=progress, leave=False, disable=None if progress else True) as bar:
             for scores in workers.map(_null_scores, self, tasks, announce):
                 found.append(scores)

@@ -1,10 +1,12 @@
 """A clinical spreadsheet with one row per sample."""
 
+import pyarrow as pa
+
 from cohortlock.data.study import Study
 from cohortlock.data.table import Table, texts
 
 
-def read_sample_table(name: str, text: str, study: Study) -> list[tuple[str, list[str]]]:
+def read_sample_table(name: str, text: pa.Buffer, study: Study) -> list[tuple[str, list[str]]]:
     """Each column's name and cells, less the feature columns of a file that holds the omics too."""
     table = Table(name, text, [study.samples.id])
     positions = list(range(len(table.header)))

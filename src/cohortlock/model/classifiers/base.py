@@ -1,7 +1,7 @@
 """What a classifier is."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from cohortlock.model.batch import State, Step
 
 @dataclass(frozen=True)
 class Classifier(Step):
-    batched: ClassVar[bool] = True  # false if it loops over the fits in Python
-
     def fit(self, design: np.ndarray, labels: np.ndarray, evidence: np.ndarray) -> State:
         """Learn from an F x m x k design. `evidence` (F, from 0 to 1) is how much of its signal looks real."""
         raise NotImplementedError

@@ -13,6 +13,7 @@ from cohortlock.model.normalisation.composition import CompositionCorrected
 @dataclass(frozen=True)
 class MedianOfRatios(CompositionCorrected):
     name = "median_of_ratios"
+    batched = False
 
     def groups(self, data: Data, fits: Fits) -> Iterator[tuple[State, np.ndarray]]:
         present = data.memo.remember("present", lambda: np.ascontiguousarray(data.values > 0))
@@ -45,9 +46,16 @@ def _totals(data: Data) -> np.ndarray:
 def size_factors(state: State, data: Data) -> np.ndarray:
     ratios = _log_counts(data).take(state["genes"], 1)
     ratios -= state["centre"]
-    sizes = np.ones(len(ratios))
-    for i, row in enumerate(ratios):
-        if (row := row[~np.isnan(row)] if np.isnan(row.sum()) else row).size:  # a new sample may lack some genes
-            row.partition(half := len(row) // 2)
-            sizes[i] = np.exp(row[half] if len(row) % 2 else (row[half] + row[:half].max()) / 2)
+    gappy, sizes = np.isnan(ratios.sum(1)), np.ones(len(ratios))
+    for i in np.flatnonzero(gappy):  # a sample that was not trained on may have no reads for some of the genes
+        if (seen := ratios[i, ~np.isnan(ratios[i])]).size:
+            sizes[i] = np.exp(_median(seen))
+    sizes[~gappy] = np.exp(_median(ratios[~gappy]))
     return sizes
+
+
+def _median(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, which it reorders. One partition, where NumPy's makes three."""
+    half, odd = divmod(values.shape[-1], 2)
+    values.partition(half)
+    return values[..., half] if odd else (values[..., half] + values[..., :half].max(-1)) / 2
