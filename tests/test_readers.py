@@ -13,11 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cohortlock.data import cohort as cohort_module
-from cohortlock.data import table as table_module
+from cohortlock.data import join as join_module
+from cohortlock.data import text as text_module
 from cohortlock.data.identity import cohort_digest
 from cohortlock.data.layouts.series_matrix import read_series_matrix
 from cohortlock.data.numbers import parse_numbers
-from cohortlock.data.table import Table, as_buffer, read_text, texts
+from cohortlock.data.table import Table, texts
+from cohortlock.data.text import as_buffer, read_text
 from cohortlock.errors import CohortlockError
 
 from lab import command, source_of
@@ -136,6 +138,7 @@ def test_every_form_gives_the_clean_result(tmp_path, form, layout):
         ({"omics": text_of(MATRIX)[:-6]}, "may be cut short"),
         ({"omics": ""}, "does not start with a header"),
         ({"omics": "\0\1\2"}, "is not text"),
+        ({"omics": changed(WIDE, 0, 2, "Status"), "layout": "samples_by_features"}, "is among the features"),
         ({"clinical": ["status"]}, "cannot be a covariate"),
         ({"typo": 1}, "unknown key 'typo'"),
         ({"omics_keys": {"scale": "tpm"}}, "omics.scale: Input should be 'counts' or 'continuous'"),
@@ -157,12 +160,26 @@ def test_a_truncated_container_is_refused(tmp_path, form):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(table_module, "MAX_BYTES"), (cohort_module, "MAX_SAMPLES"), (cohort_module, "MAX_FEATURES")]
+    ("module", "limit"), [(text_module, "MAX_BYTES"), (cohort_module, "MAX_SAMPLES"), (join_module, "MAX_FEATURES")]
 )
 def test_size_limits(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(CohortlockError, match="limit"):
         read(tmp_path)
+
+
+def test_files_may_split_the_features_or_the_samples(tmp_path):
+    clean = cohort_digest(read(tmp_path))
+    by_feature = [MATRIX[:2], MATRIX[::2]]
+    by_sample = [[row[:4] for row in MATRIX], [row[:1] + row[4:] for row in MATRIX]]
+    for first, second in (by_feature, by_sample):
+        (tmp_path / "more.csv").write_text(text_of(second))
+        assert cohort_digest(read(tmp_path, omics=first, omics_keys={"files": ["o plain.csv", "more.csv"]})) == clean
+
+
+def test_an_assay_of_other_samples_is_not_a_feature(tmp_path):
+    cohort = read(tmp_path, omics=[*LONG, ["external", "theirs", "not a number"]], layout="long")
+    assert cohort.omics.features == ["A[1]:x", "NA"]
 
 
 def test_summary_rows_dates_and_repeats(tmp_path):

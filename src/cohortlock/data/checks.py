@@ -7,6 +7,7 @@ import numpy as np
 from cohortlock.data.cohort import Cohort
 from cohortlock.data.layouts.block import Block
 from cohortlock.data.study import Omics, Role, Study
+from cohortlock.data.table import squeezed
 from cohortlock.errors import CohortlockError, listed
 
 DATE_LIKE = re.compile(r"(?i)\d\d?-(mar|sept?|oct|dec|feb|nov|apr)(-\d+)?|(mar|sep|oct|dec)-\d\d|\d{4}-\d\d-\d\d.*")
@@ -22,6 +23,9 @@ def check_cohort(cohort: Cohort, study: Study, role: Role) -> list[str]:
         raise CohortlockError(f"{described} subjects, but the study expects {expected[0]} and {expected[1]}.")
     if odd := [sample for sample in cohort.ids if not sample.endswith(study.expected.id_suffix)]:
         raise CohortlockError(f"The samples {listed(odd)} do not end in {study.expected.id_suffix!r}.")
+    outcome = squeezed(study.outcome.column)
+    if study.omics.layout == "samples_by_features" and outcome in map(squeezed, cohort.omics.features):
+        raise CohortlockError(f"The outcome {study.outcome.column!r} is among the features. Set `omics.features`.")
     if role == "development":
         for name, values in cohort.clinical.items():
             _check_covariate(name, values)

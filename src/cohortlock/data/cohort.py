@@ -9,13 +9,14 @@ import pandas as pd
 import pyarrow as pa
 
 from cohortlock.data.ids import match_ids
+from cohortlock.data.join import join_blocks
 from cohortlock.data.layouts.block import Block, Matcher
 from cohortlock.data.samples import baseline_of, labels_of, read_covariate, visits_of
 from cohortlock.data.study import Omics, Role, Study
 from cohortlock.data.table import find_column, plain
 from cohortlock.errors import CohortlockError, listed
 
-MAX_SAMPLES, MAX_FEATURES = 5_000, 250_000
+MAX_SAMPLES = 5_000
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,13 @@ class Source:
             names = [name or f"(column {i + 1})" for i, (name, _) in enumerate(columns)]
             key = find_column([name for name, _ in columns], self.study.samples.id, path.name)
             cells = np.array([cells for _, cells in columns], object).T
-            cells, names = cells[(cells != "").any(1)], [spelling.get(plain(name), name) for name in names]
-            frame = pd.DataFrame(cells, pd.Index(cells[:, key], dtype=object), pd.Index(names, dtype=object), object)
+            cells = np.delete(
+                cells, [i for i, sample in enumerate(columns[key][1]) if not (sample or cells[i].any())], 0
+            )
+            names = [spelling.get(plain(name), name) for name in names]
+            frame = pd.DataFrame(
+                cells, pd.Index(cells[:, key], dtype=object), pd.Index(names, dtype=object), object, False
+            )
             if len(self.study.samples.files) > 1 and frame.columns.has_duplicates:
                 raise CohortlockError(f"{path.name} repeats {listed(frame.columns[frame.columns.duplicated()])}.")
             spelling = {plain(name): name for name in names} | spelling
@@ -101,49 +107,7 @@ class Source:
                 f"match no sample: {listed(name for name in dict.fromkeys(seen) if name not in others) or 'none'}. "
                 "Check `samples.id` and `omics.layout`, and whether R or a spreadsheet rewrote the names."
             )
-        block = _join(blocks, [sample for sample in ids if sample in found], matched, self.study.omics)
+        block = join_blocks(blocks, [sample for sample in ids if sample in found], matched, self.study.omics)
         renamed = sorted(f"{name} as {sample}" for name, sample in matched.items() if name != sample)
         note = f"{len(renamed)} sample names were matched one-to-one by their letters: {listed(renamed, 3)}."
         return replace(block, notes=block.notes + (note,) * bool(renamed))
-
-
-def _join(blocks: list[Block], ids: list[str], matched: dict[str, str], omics: Omics) -> Block:
-    """One matrix from all files, with the declared rule for cells that are given more than once."""
-    features = pd.Index(sorted(dict.fromkeys(name for block in blocks for name in block.features)), dtype=object)
-    if not 0 < len(features) <= MAX_FEATURES:
-        raise CohortlockError(f"The omics files hold {len(features):,} features; the limits are 1 to {MAX_FEATURES:,}.")
-    if (
-        (only := blocks[0]).values.shape == (len(ids), len(features))
-        and len(blocks) == 1
-        and (only.listed is None or only.listed.max() < 2)
-    ):
-        rows = pd.Index([matched[name] for name in only.samples]).get_indexer(ids)
-        columns = pd.Index(only.features, dtype=object).get_indexer(features)
-        batches = None if only.batches is None else np.broadcast_to(only.batches, only.values.shape)[rows][:, columns]
-        values = np.empty(only.values.shape)
-        for row, source in enumerate(rows):  # nothing is repeated, so the cells need only be put in order
-            only.values[source].take(columns, out=values[row], mode="clip")
-        return replace(only, samples=ids, features=features.tolist(), values=values, listed=None, batches=batches)
-    totals, times = np.zeros((len(ids), len(features))), np.zeros((len(ids), len(features)), np.int32)
-    batches = np.full(totals.shape, "", object) if any(block.batches is not None for block in blocks) else None
-    for block in blocks:
-        columns = features.get_indexer(pd.Index(block.features, dtype=object))
-        for i, name in enumerate(block.samples):
-            row, given = ids.index(matched[name]), ~np.isnan(block.values[i])
-            totals[row] += np.bincount(columns, np.where(given, block.values[i], 0), len(features))
-            weight = given if block.listed is None else block.listed[i]
-            times[row] += np.bincount(columns, weight, len(features)).astype(np.int32)
-            if batches is not None and block.batches is not None:
-                batches[row, columns] = block.batches[i]
-    if omics.repeats is None and times.max() > 1:
-        repeated = times > 1
-        raise CohortlockError(
-            f"{listed(omics.files)}: the features {listed(features[repeated.any(0)])} occur more than once for "
-            f"{listed(np.array(ids)[repeated.any(1)], 3)}. If these are names that a spreadsheet turned into dates, "
-            "restore them. If they are repeated measurements, set `omics.repeats` to mean or sum."
-        )
-    with np.errstate(invalid="ignore"):
-        totals /= np.minimum(times, 1) if omics.repeats == "sum" else times
-    panels = {feature: panel for block in blocks for feature, panel in block.panels.items()}
-    notes = tuple(note for block in blocks for note in block.notes)
-    return Block(ids, features.tolist(), totals, None, batches, panels, notes)

@@ -10,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import python_calamine
 
-from cohortlock.data.table import as_buffer, check_size, read_text
+from cohortlock.data.text import as_buffer, check_size, read_text
 from cohortlock.errors import CohortlockError, listed
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

@@ -11,7 +11,7 @@ from cohortlock.data.layouts.samples_by_features import read_samples_by_features
 from cohortlock.data.layouts.series_matrix import read_series_matrix
 from cohortlock.data.layouts.series_values import read_series_values
 from cohortlock.data.study import Study
-from cohortlock.data.table import read_text
+from cohortlock.data.text import read_text
 from cohortlock.errors import CohortlockError, listed
 
 OMICS_READERS = {

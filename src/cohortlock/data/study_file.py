@@ -8,7 +8,8 @@ from typing import Any
 import yaml
 
 from cohortlock.data.study import Study
-from cohortlock.data.table import plain, read_text
+from cohortlock.data.table import plain
+from cohortlock.data.text import read_text
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.schema import validated
 

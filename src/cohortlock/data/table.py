@@ -7,18 +7,14 @@ import re
 import statistics
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from bs4 import UnicodeDammit
 
 from cohortlock.data.study import Decimal
+from cohortlock.data.text import as_buffer
 from cohortlock.errors import CohortlockError, listed
-
-MAX_BYTES = 4 * 10**9
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -42,41 +38,6 @@ def find_column(header: Iterable[str], name: str, file: str) -> int:
         how_many = "more than one" if found else "no"
         raise CohortlockError(f"{file} has {how_many} column {name!r}. Its columns: {listed(names, 30)}.")
     return found[0]
-
-
-def check_size(path: Path, unpacked: int) -> None:
-    if unpacked > MAX_BYTES:
-        raise CohortlockError(f"{path.name} is over the limit of {MAX_BYTES / 1e9:g} GB unpacked.")
-
-
-def read_text(path: Path) -> pa.Buffer:
-    """A plain or compressed file's text, in UTF-8."""
-    try:
-        check_size(path, path.stat().st_size)
-        with pa.input_stream(path) as stream:
-            raw = stream.read_buffer() if stream.seekable() else _unpacked(stream, path)
-    except OSError as error:
-        raise CohortlockError(f"{path.name} cannot be read; it may be cut short or misnamed: {error}") from None
-    if np.frombuffer(raw, np.int8).min(initial=1) > 0:  # ASCII, which needs no copy
-        return raw
-    text = UnicodeDammit(raw.to_pybytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise CohortlockError(f"{path.name} is not text. Save it as CSV in UTF-8, or name it for its format.")
-    return as_buffer(text)
-
-
-def _unpacked(stream: pa.NativeFile, path: Path) -> pa.Buffer:
-    whole = pa.BufferOutputStream()
-    while whole.write(stream.read_buffer(2**22)):
-        check_size(path, whole.tell())
-    return whole.getvalue()
-
-
-def as_buffer(text: str) -> pa.Buffer:
-    """In Arrow's own memory: if one of its threads frees a Python object as Python exits, the process aborts."""
-    whole = pa.BufferOutputStream()
-    whole.write(text.encode())
-    return whole.getvalue()
 
 
 def _find_header(lines: list[str], known: Collection[str]) -> tuple[str, int, list[str]] | None:

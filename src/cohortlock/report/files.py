@@ -9,7 +9,6 @@ import pandas as pd
 
 from cohortlock.report.predictions import csv_text
 from cohortlock.report.results import Results
-from cohortlock.validation.workers import Workers
 
 STYLE = {
     "font.size": 9,
@@ -33,7 +32,7 @@ def write_summary(results: Results, folder: Path) -> None:
     (folder / "summary.json").write_text(json.dumps(results.summary, indent=1, allow_nan=False) + "\n", "utf-8")
 
 
-def write_report(results: Results, provenance: dict[str, Any], folder: Path, workers: Workers) -> None:
+def write_report(results: Results, provenance: dict[str, Any], folder: Path) -> None:
     from cohortlock.report.figures import FIGURES
     from cohortlock.report.page import render_page, standing
 
@@ -44,17 +43,20 @@ def write_report(results: Results, provenance: dict[str, Any], folder: Path, wor
         (folder / "tables" / f"{name}.csv").write_bytes(table_csv(table, marks).encode())
     labels = [f"{outcome.column} = {text}" if text.isdigit() else text for text in (outcome.negative, outcome.positive)]
     facts = results.found.facts | {"outcomes": labels, "standing": standing(results)}
-    tasks = [(draw, results.tables[draw.__name__]) for draw in FIGURES if len(results.tables.get(draw.__name__, ()))]
-    images = dict(workers.map(_render, (facts, marks, folder / "figures"), tasks))
+    images = {
+        draw.__name__: _render(draw, results.tables[draw.__name__], facts, marks, folder / "figures")
+        for draw in FIGURES
+        if len(results.tables.get(draw.__name__, ()))
+    }
     (folder / "report.html").write_text(render_page(results, provenance, images), "utf-8")
     write_summary(results, folder)
 
 
-def _render(shared: tuple[dict[str, Any], list[str], Path], task: tuple[Any, pd.DataFrame]) -> tuple[str, bytes]:
+def _render(draw: Any, table: pd.DataFrame, facts: dict[str, Any], marks: list[str], folder: Path) -> bytes:
+    """Save one figure in both formats, and return the PNG."""
     import matplotlib.style
     from matplotlib.figure import Figure
 
-    (facts, marks, folder), (draw, table) = shared, task
     path = folder / f"{draw.__name__}.png"
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings(action="ignore"):  # absent glyphs
         figure = Figure(layout="constrained")
@@ -65,4 +67,4 @@ def _render(shared: tuple[dict[str, Any], list[str], Path], task: tuple[Any, pd.
         figure.set_layout_engine(None)  # lay out once for both formats
         figure.savefig(path, dpi=130, metadata={"Software": None})
         figure.savefig(path.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
-    return draw.__name__, path.read_bytes()
+    return path.read_bytes()

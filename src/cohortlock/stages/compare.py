@@ -3,9 +3,9 @@
 from cohortlock.config import Config
 from cohortlock.errors import CohortlockError
 from cohortlock.stages.develop import logged_development
-from cohortlock.stages.outputs import next_command, print_candidates
 from cohortlock.stages.runs import record_of
 from cohortlock.stages.session import Session
+from cohortlock.stages.terminal import next_command, print_candidates
 
 
 def main(config: Config) -> None:

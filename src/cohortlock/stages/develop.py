@@ -8,9 +8,10 @@ from cohortlock.config import Config
 from cohortlock.errors import CohortlockError
 from cohortlock.model.recipe import Recipe
 from cohortlock.model.registry import build_recipe, recipe_key, recipe_label, unsuitable
-from cohortlock.stages.outputs import next_command, print_candidates, publish_summary
+from cohortlock.stages.outputs import publish_summary
 from cohortlock.stages.runs import development_files, internal_metrics, load_candidate, logged_design, scope, stage_run
 from cohortlock.stages.session import Session, say
+from cohortlock.stages.terminal import next_command, print_candidates
 from cohortlock.validation.cross_validation import cross_predict
 from cohortlock.validation.development import Candidate, Development
 

@@ -21,10 +21,11 @@ from cohortlock.report.results import Results
 from cohortlock.report.standalone import final_evaluation, unlabelled
 from cohortlock.report.submission import submission_files
 from cohortlock.stages.lock import Lock, find_lock, refit
-from cohortlock.stages.outputs import build_report, flow_table, gather, next_command, print_results, publishing
+from cohortlock.stages.outputs import build_report, flow_table, gather, publishing
 from cohortlock.stages.runs import internal_metrics, stage_run
 from cohortlock.stages.seal import ledger_entry, ledger_of, permit, read_external
 from cohortlock.stages.session import Session, say
+from cohortlock.stages.terminal import next_command, print_results
 from cohortlock.tracking.ledger import Entry, same_lock
 from cohortlock.tracking.provenance import code_name
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from cohortlock.config import Config
 from cohortlock.errors import listed
-from cohortlock.stages.outputs import next_command
 from cohortlock.stages.session import Session
+from cohortlock.stages.terminal import next_command
 
 
 def main(config: Config) -> None:

@@ -13,9 +13,10 @@ from cohortlock.model.registry import build_recipe, recipe_key, recipe_spec
 from cohortlock.model.storage import dump_model, load_model
 from cohortlock.report.standalone import develop_and_fit
 from cohortlock.stages.develop import current_development
-from cohortlock.stages.outputs import finish_development, next_command
+from cohortlock.stages.outputs import finish_development
 from cohortlock.stages.runs import development_files, internal_metrics, logged_design, stage_run
 from cohortlock.stages.session import Session
+from cohortlock.stages.terminal import next_command
 from cohortlock.tracking.ledger import lock_identity, same_predictions
 from cohortlock.validation.cross_validation import pooled
 from cohortlock.validation.development import Candidate, Development

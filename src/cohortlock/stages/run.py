@@ -7,8 +7,8 @@ from cohortlock.stages.develop import develop
 from cohortlock.stages.explain import explain, read_themes
 from cohortlock.stages.final import final
 from cohortlock.stages.lock import finish_lock, lock
-from cohortlock.stages.outputs import print_candidates
 from cohortlock.stages.session import Session, say
+from cohortlock.stages.terminal import print_candidates
 
 
 def main(config: Config) -> None:

@@ -102,8 +102,8 @@ class Session:
         }
 
     @cached_property
-    def unpinned(self) -> bool:
-        """Makes or fetches the files first. True if they differ from the pins and that is allowed."""
+    def _files(self) -> tuple[Source, bool]:
+        """Made or fetched if need be, and whether they differ from the pins."""
         if self.simulation:
             simulate_once(self.simulation, self.folder)
         if not self.config.options.data_dir or self.config.command == "fetch":
@@ -113,17 +113,20 @@ class Session:
             raise CohortlockError(f"Use `cohortlock fetch`, or download{addresses}\nand put the files in {self.folder}")
         if (problem := broken_pins(self.study.pins, self.folder)) and not self.ignore_pins:
             raise CohortlockError(f"{problem}\nReplace the file, or add pins=ignore to run with every output marked.")
-        return bool(problem)
+        return open_source(self.study, self.folder), bool(problem)
+
+    @property
+    def source(self) -> Source:
+        return self._files[0]
+
+    @property
+    def unpinned(self) -> bool:
+        return self._files[1]
 
     @cached_property
     def name(self) -> str:
         """Of the experiment and the output folder."""
         return self.study.name + "-unpinned" * self.unpinned
-
-    @cached_property
-    def source(self) -> Source:
-        _ = self.unpinned
-        return open_source(self.study, self.folder)
 
     @cached_property
     def hashes(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ FEW_CORES = 4
 class Workers:
     n_jobs: int | None = -1  # as in joblib: -1 is every core
     scheduler: str | None = None  # a Dask scheduler's address
-    threads: bool = True  # whether the work may share a process: it is thread-safe and mostly compiled
+    threads: bool = True  # whether the work may share a process: it is mostly compiled
 
     def map(
         self,
