@@ -54,8 +54,8 @@ def readers():
                 )
                 source = open_source(study, Path(folder))
                 call = (source.measurements, ids, ids) if layout else (source.sample_table,)
-                theirs = min(timed(pd.read_csv, path, **options)[0] for _ in range(3))
-                ours = min(timed(*call)[0] for _ in range(3))
+                theirs = min(timed(pd.read_csv, path, **options)[0] for _ in range(7))
+                ours = min(timed(*call)[0] for _ in range(7))
                 row(
                     name,
                     f"{path.stat().st_size / 1e6:.2f}",

@@ -24,6 +24,7 @@ CHECKOUT = PACKAGE.parents[1] if (PACKAGE.parents[1] / "MLproject").is_file() el
 CONF = CHECKOUT / "conf" if CHECKOUT else PACKAGE / "conf"
 GROUPS = ("normalisation", "selection", "classifier")
 RECIPE_KEYS = (*GROUPS, "filter", "scaling")
+CHOOSING = ("run", "audit", "explain", "lock")  # the commands that may develop the protocol's challengers
 POSITIONAL = {"verify": ("folder",), "init": ("samples", "omics"), "predict": ("samples", "omics")}
 OWN_KEYS = {"verify": ("execute",), "init": ("out",), "predict": ("out",), "ui": ("port",)}
 TEXT_KEYS = ("study", "data_dir", "workdir", "run_id", "scheduler", "themes")  # kept from Hydra's grammar
@@ -131,8 +132,7 @@ def load_config(command: str, words: Sequence[str]) -> Config:
             [general] = _sweep([word for word in overrides if word not in named])
             root = resolve(general)
             protocol = validated(Protocol, root["protocol"], "The protocol has a wrong setting")
-            layers = _sweep(named) if named else [(), *protocol.challengers]
-            layers = [] if command in ("verify", "init", "ui", "fetch", "reproduce") and not named else layers
+            layers = _sweep(named) if named else [(), *(protocol.challengers if command in CHOOSING else ())]
             primary, *specs = (
                 {key: resolve(general, protocol.primary, layer).get(key) for key in RECIPE_KEYS}
                 | {"views": protocol.views}

@@ -18,7 +18,7 @@ from cohortlock.validation.development import Candidate, Development
 
 def main(config: Config) -> None:
     session = Session.open(config)
-    recipes = config.recipes(session.study.omics.scale)[: None if config.names_recipe else 1]
+    recipes = config.recipes(session.study.omics.scale)
     development = develop(session, recipes)
     print_candidates(session, development)
     publish_summary(session, development)
