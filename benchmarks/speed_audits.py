@@ -39,7 +39,7 @@ class SameFolds:
 def peer_audit(pipeline, X, y, budget=3.0):
     """Seconds for 500 permutations on all cores, scaled from a share; and that share's folds and scores."""
     options = {"scoring": "roc_auc", "n_jobs": -1, "random_state": 0}
-    model_selection.permutation_test_score(pipeline, X, y, cv=2, n_permutations=2, **options)  # starts the workers
+    model_selection.permutation_test_score(pipeline, X, y, cv=2, n_permutations=8, **options)  # starts the workers
     one = timed(model_selection.cross_val_score, pipeline, X, y, cv=SameFolds(Folds(5, 1, 0)), scoring="roc_auc")[0]
     folds = FOLDS if one < 0.25 else Folds(5, 1, 0)
     observed = timed(model_selection.cross_val_score, pipeline, X, y, cv=SameFolds(folds), scoring="roc_auc")[0]

@@ -139,6 +139,7 @@ def test_every_form_gives_the_clean_result(tmp_path, form, layout):
         ({"omics": ""}, "does not start with a header"),
         ({"omics": "\0\1\2"}, "is not text"),
         ({"omics": changed(WIDE, 0, 2, "Status"), "layout": "samples_by_features"}, "is among the features"),
+        ({"sample_keys": {"time": "sex"}, "clinical": []}, "numeric column 'sex'"),
         ({"clinical": ["status"]}, "cannot be a covariate"),
         ({"typo": 1}, "unknown key 'typo'"),
         ({"omics_keys": {"scale": "tpm"}}, "omics.scale: Input should be 'counts' or 'continuous'"),
@@ -180,6 +181,12 @@ def test_files_may_split_the_features_or_the_samples(tmp_path):
 def test_an_assay_of_other_samples_is_not_a_feature(tmp_path):
     cohort = read(tmp_path, omics=[*LONG, ["external", "theirs", "not a number"]], layout="long")
     assert cohort.omics.features == ["A[1]:x", "NA"]
+
+
+def test_one_sample_under_an_empty_corner(tmp_path):
+    assert source_of(write_study(tmp_path, omics=",007\nA,5\nB,6\n")).measurements(["007"], []).values.tolist() == [
+        [5, 6]
+    ]
 
 
 def test_summary_rows_dates_and_repeats(tmp_path):

@@ -150,6 +150,14 @@ def test_an_input_error_does_not_spend_the_look(locked, tmp_path, spoil, message
     assert not lab.runs("final")
 
 
+def test_final_never_scores_another_recipe_than_the_one_named(locked, tmp_path):
+    lab = locked.moved_to(tmp_path / "work")
+    assert "not locked" in lab("final", "classifier=lightgbm", fails=True)
+    assert not lab.looks
+    lab("final", "classifier=ridge")
+    assert lab.looks[0]["lock_run_id"] == locked.first
+
+
 def test_a_category_seen_only_externally_is_noted(locked, tmp_path):
     lab = locked.moved_to(tmp_path / "work")
     lab.samples.loc["C2-40-BL", "rf status"] = "Borderline"

@@ -45,7 +45,7 @@ class Source:
     read_omics: Callable[[str, pa.Buffer, Omics, Matcher], Block | None]
 
     def cohort(self, role: Role, levels: Mapping[str, object] | None = None) -> Cohort:
-        """Read one cohort. Every other row and column is dropped before any of its cells is interpreted."""
+        """Read one cohort. Nothing of any other sample is kept or checked."""
         flow: list[tuple[str, int]] = []
         table = self.sample_table()
         visits = visits_of(table, self.study, role, lambda *step: flow.append(step))
@@ -72,13 +72,9 @@ class Source:
             names = [name or f"(column {i + 1})" for i, (name, _) in enumerate(columns)]
             key = find_column([name for name, _ in columns], self.study.samples.id, path.name)
             cells = np.array([cells for _, cells in columns], object).T
-            cells = np.delete(
-                cells, [i for i, sample in enumerate(columns[key][1]) if not (sample or cells[i].any())], 0
-            )
-            names = [spelling.get(plain(name), name) for name in names]
-            frame = pd.DataFrame(
-                cells, pd.Index(cells[:, key], dtype=object), pd.Index(names, dtype=object), object, False
-            )
+            blank = [i for i, sample in enumerate(columns[key][1]) if not (sample or cells[i].any())]
+            cells, names = np.delete(cells, blank, 0), [spelling.get(plain(name), name) for name in names]
+            frame = pd.DataFrame(cells, cells[:, key], names, dtype=object, copy=False)
             if len(self.study.samples.files) > 1 and frame.columns.has_duplicates:
                 raise CohortlockError(f"{path.name} repeats {listed(frame.columns[frame.columns.duplicated()])}.")
             spelling = {plain(name): name for name in names} | spelling

@@ -19,11 +19,8 @@ def join_blocks(blocks: list[Block], ids: list[str], matched: dict[str, str], om
     if not 0 < len(ordered) <= MAX_FEATURES:
         raise CohortlockError(f"The omics files hold {len(ordered):,} features; the limits are 1 to {MAX_FEATURES:,}.")
     features, only = ordered.to_numpy(zero_copy_only=False), blocks[0]
-    if (
-        len(blocks) == 1
-        and only.values.shape == (len(ids), len(features))
-        and (only.listed is None or only.listed.max() < 2)
-    ):
+    once = only.values.shape == (len(ids), len(features)) and (only.listed is None or only.listed.max() < 2)
+    if len(blocks) == 1 and once:
         rows = pd.Index([matched[name] for name in only.samples]).get_indexer(ids)
         return _reordered(only, rows, pc.index_in(ordered, names[0]).to_numpy(), ids, features.tolist())
     totals, times = np.zeros((len(ids), len(features))), np.zeros((len(ids), len(features)), np.int32)

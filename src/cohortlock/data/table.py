@@ -40,12 +40,17 @@ def find_column(header: Iterable[str], name: str, file: str) -> int:
     return found[0]
 
 
+def _filled(row: list[str]) -> int:
+    """The header of one sample's column may leave its corner empty."""
+    return 2 if len(row) == 2 and row[1] else sum(map(bool, row))
+
+
 def _find_header(lines: list[str], known: Collection[str]) -> tuple[str, int, list[str]] | None:
     """The delimiter that most lines agree on, the number of lines down to the header's end, and the header."""
     best, agreeing = None, 0
     for delimiter in (mark for mark in "\t;,| " if any(mark in line for line in lines)):
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
-        rows = [(reader.line_num, row, sum(map(bool, row))) for row in reader if any(row)] or [(0, [], 0)]
+        rows = [(reader.line_num, row, _filled(row)) for row in reader if any(row)] or [(0, [], 0)]
         width = max(statistics.multimode(len(row) for _, row, _ in rows))
         rows = [entry for entry in rows if abs(len(entry[1]) - width) <= 1 and entry[2] > 1]
         if width < 2 or len(rows) <= agreeing:

@@ -94,20 +94,21 @@ def load_lock(session: Session, run_id: str) -> Lock:
 
 
 def find_lock(session: Session) -> Lock:
-    """That of `run_id=`, else the latest for these development data."""
-    store = session.store
-    if prefix := session.config.options.run_id:
-        run = store.find(prefix, "lock", "develop", "final")
+    """That of `run_id=`, else the latest for these development data; and of the named recipe, if there is one."""
+    store, config = session.store, session.config
+    if config.options.run_id:
+        run = store.find(config.options.run_id, "lock", "develop", "final")
         run_id, stage = run.info.run_id, run.data.tags["stage"]
         locks = store.search(stage="lock", development_run=run_id) if stage == "develop" else [run]
-        if not locks:
-            raise CohortlockError(
-                f"Run {run_id} is not locked. First: {next_command(session, 'lock', f'run_id={run_id}')}"
-            )
-        return load_lock(session, run.data.tags["lock_run"] if stage == "final" else locks[0].info.run_id)
-    if locks := store.search(stage="lock", data=session.digest):
-        return load_lock(session, locks[0].info.run_id)
-    raise CohortlockError(
-        "There is no lock for these development data. If there was one, the data have changed since. "
-        f"Make one with: {next_command(session, 'run')}"
-    )
+        absent = f"Run {run_id} is not locked. First: {next_command(session, 'lock', f'run_id={run_id}')}"
+    else:
+        locks = store.search(stage="lock", data=session.digest)
+        absent = "There is no lock for these development data. If there was one, the data have changed since. "
+        absent += f"Make one with: {next_command(session, 'run')}"
+    if locks and config.names_recipe:
+        named = [recipe_key(recipe) for recipe in config.recipes(session.study.omics.scale)]
+        locks = [run for run in locks if run.data.tags["recipe_key"] in named]
+        absent = "Refused. The recipe that you named is not locked, and only a lock can score. Use `lock` first."
+    if not locks:
+        raise CohortlockError(absent)
+    return load_lock(session, locks[0].data.tags.get("lock_run", locks[0].info.run_id))

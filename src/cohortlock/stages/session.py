@@ -16,10 +16,10 @@ from cohortlock.data.cohort import Cohort, Source
 from cohortlock.data.flags import flags
 from cohortlock.data.identity import cohort_digest
 from cohortlock.data.pins import broken_pins, download_absent, sha256_of
-from cohortlock.data.samples import column_of, rows_in, visits_of
+from cohortlock.data.samples import read_covariate, rows_in, visits_of
 from cohortlock.data.simulate import Simulation, simulate_once
 from cohortlock.data.source import open_source
-from cohortlock.data.study import Study
+from cohortlock.data.study import Covariate, Study
 from cohortlock.data.study_file import build_study, read_study_file
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.model.batch import Data
@@ -135,8 +135,9 @@ class Session:
     @cached_property
     def _development(self) -> tuple[Cohort, list[str]]:
         cohort, samples = self.source.cohort("development"), self.study.samples
-        for column in filter(None, (samples.time, *samples.describe)):
-            column_of(cohort.rows, column)
+        described = [Covariate(name) for name in samples.describe]
+        for column in described + ([Covariate(samples.time, type="number")] if samples.time else []):
+            read_covariate(cohort.rows, column, self.study)  # so that a fault in it stops the run before any work
         return cohort, check_cohort(cohort, self.study, "development")
 
     @property

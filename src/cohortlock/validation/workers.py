@@ -39,11 +39,8 @@ class Workers:
             return
         # Threads start at once and share the data, but take turns outside compiled code; processes do neither.
         processes = seconds > WORTH_PROCESSES and (cores > FEW_CORES or not self.threads)
-        with (
-            joblib.parallel_config("loky", inner_max_num_threads=1)
-            if processes
-            else joblib.parallel_config("threading")
-        ):
+        backend = {"backend": "loky", "inner_max_num_threads": 1} if processes else {"backend": "threading"}
+        with joblib.parallel_config(**backend):
             pool = joblib.Parallel(cores if processes or self.threads else 1, return_as="generator", mmap_mode="c")
         with threadpool_limits(1):
             yield from pool(joblib.delayed(function)(shared, task) for task in tasks[1:])

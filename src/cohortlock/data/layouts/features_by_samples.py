@@ -21,8 +21,8 @@ def read_features_by_samples(name: str, text: pa.Buffer, omics: Omics, match: Ma
     positions = [i for i, column in enumerate(table.header) if column in wanted]
     if not positions:
         return None
-    named = (i for i, column in enumerate(table.header) if squeezed(column) in FEATURE_COLUMNS)
-    first = table.find(omics.feature) if omics.feature else 0 if not table.header[0] else next(named, 0)
+    named = (i for i, column in enumerate(table.header) if table.header[0] and squeezed(column) in FEATURE_COLUMNS)
+    first = table.find(omics.feature) if omics.feature else next(named, 0)
     key, *columns = table.load([first], positions, omics.decimal)
     features, samples = texts(key), [table.header[i] for i in positions]
     if not table.header[0] and 1 not in positions and not omics.feature and set(features) <= _row_numbers(features):

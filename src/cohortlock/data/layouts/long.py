@@ -37,8 +37,8 @@ def read_long(name: str, text: pa.Buffer, omics: Omics, match: Matcher) -> Block
     value = table.find(roles.pop("value"))
     loaded = table.load([table.find(column) for column in roles.values()], [value], omics.decimal, few=True)
     columns = dict(zip([*roles, "value"], loaded, strict=True))
-    samples, row = names, _ = _encode(columns["sample"])
-    wanted = match(names.tolist())
+    names, row = _encode(columns["sample"])
+    samples, wanted = names, match(names.tolist())
     chosen = np.array([sample in wanted for sample in names], bool)
     if not chosen.any():
         return None

@@ -21,7 +21,7 @@ def series_table(name: str, text: pa.Buffer) -> tuple[pa.Buffer, pa.Buffer]:
 def read_series_matrix(name: str, text: pa.Buffer, _study: Study | None = None) -> list[tuple[str, list[str]]]:
     """Each characteristic and `!Sample_` field, with its cells. Rows are found by tag and cells by their own key."""
     head = series_table(name, text)[0].to_pybytes().decode()
-    rows = list(csv.reader(re.findall(r'(?m)^"?!Sample_[^\r\n]*', head), delimiter="\t"))
+    rows = [next(csv.reader([line], delimiter="\t")) for line in re.findall(r'(?m)^"?!Sample_[^\r\n]*', head)]
     if not rows:
         raise CohortlockError(f"{name} describes no samples.")
     count = max(i for i, cell in enumerate(rows[0]) if cell)
