@@ -30,7 +30,8 @@ def small_study(seed, continuous=0, informative=False, echo=False, signal=0.0):
 
 def rejects(seed, added_value=False, choice=False, **study):
     data, labels = small_study(seed, **study)
-    procedure = Procedure(RECIPES, data, Folds(5, 2, seed), 0.05 if choice else None, added_value)
+    folds = Folds(5, 2, 10**6 + seed)  # the study's own seed would deal the folds from the numbers that drew its labels
+    procedure = Procedure(RECIPES, data, folds, 0.05 if choice else None, added_value)
     dealt = np.array([procedure.folds.deal(labels)])
     null = procedure.null_labels(labels, PERMUTATIONS)
     scores = procedure.scores(null, np.array([procedure.null_folds(y, i) for i, y in enumerate(null)]))
