@@ -91,5 +91,5 @@ def test_the_mlflow_ui_compares_candidates_and_shows_the_result(page, tmp_path):
         page.get_by_text(summary["verdict"]).first.wait_for()
         page.goto(f"{run}/artifacts/submission/result.md")
         page.get_by_text("External-validation integrity declaration").first.wait_for()
-        page.goto(f"{run}/artifacts/report.html")
+        page.get_by_text("report.html", exact=True).first.click()
         assert page.frame_locator("iframe").locator(".verdict").inner_text() == summary["verdict"]
