@@ -1,9 +1,15 @@
-"""How often each audit rejects at the 5% level: on simulated null studies, and with a planted signal."""
+"""On simulated studies: how often the audits reject, the bias of internal AUROCs, and the verdict's error rates.
+
+python benchmarks/error_rates.py [audits] [internal] [external]
+"""
+
+import sys
 
 import numpy as np
 from common import header, row
 from joblib import Parallel, delayed
 
+from honest_numbers import external_intervals, internal_estimates
 from null_studies import rejects
 
 STUDIES = 1000
@@ -32,8 +38,43 @@ CASES = [
     ("added value", "power: the same, beside fifteen", ADDED | {"signal": 1.0, "continuous": 15}),
 ]
 
-if __name__ == "__main__":
+
+def audits():
     header("Test", "Truth", f"Rejected, of {STUDIES:,} studies")
     for number, (test, truth, settings) in enumerate(CASES):
         found = Parallel(-1)(delayed(rejects)(number * STUDIES + seed, **settings) for seed in range(STUDIES))
         row(test, truth, f"{np.mean(found):.1%}")
+
+
+def internal():
+    header("Covariates", "Omics", "View", "True AUROC", "Headline", "Submitted rows", "Headline's interval covers")
+    for covariates, omics in [("useless", "useless"), ("weak", "useless"), ("weak", "weak")]:
+        effects = (0.25 * (covariates == "weak"), 0.6 * (omics == "weak"))
+        found = Parallel(-1)(delayed(internal_estimates)(seed, *effects) for seed in range(2 * STUDIES))
+        for view, (*areas, covered) in zip("ABC", np.mean(found, axis=0).T, strict=True):
+            row(covariates, omics, view, *areas, f"{covered:.1%}")
+
+
+def external():
+    header("True A", "True C", "Correlation", 'Says "improves"', "C's interval covers", "C minus A's covers")
+    equal = [
+        (0.5, 0.5, 0),
+        (0.7, 0.7, 0.5),
+        (0.7, 0.7, 0.9),
+        (0.95, 0.95, 0.5),
+        (0.7, 0.7, 0.5, True),
+        (0.95, 0.95, 0.5, True),
+    ]
+    for number, case in enumerate([*equal, (0.6, 0.8, 0.5), (0.6, 0.95, 0.3)]):
+        seeds = range(2 * STUDIES * number, 2 * STUDIES * (number + 1))
+        found = Parallel(-1)(delayed(external_intervals)(seed, *case) for seed in seeds)
+        row(
+            f"{case[0]}{', binary' * (len(case) > 3)}",
+            *map(str, case[1:3]),
+            *(f"{x:.1%}" for x in np.mean(found, axis=0)),
+        )
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["audits", "internal", "external"]:
+        {"audits": audits, "internal": internal, "external": external}[part]()

@@ -23,6 +23,7 @@ workdir: null # holds mlflow.db, mlruns/, outputs/ and ledger.yaml
 run_id: null
 open_external: false # let `run` go on to score a real external cohort
 post_hoc: false # allow a second look, and say so in every output
+accept: null # grave findings of the check to go ahead past, by name; every output says so
 n_jobs: -1 # worker processes; -1 is one per core
 scheduler: null # a Dask scheduler's address
 themes: null # a GMT file, for counting features by theme

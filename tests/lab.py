@@ -168,10 +168,17 @@ class Lab:
     def predictions(self):
         return pd.read_csv(self.outputs / "submission" / "predictions.csv")
 
+    def entries(self, kind):
+        path = self.folder / "ledger.yaml"
+        return [e for e in yaml.safe_load_all(path.read_text()) if e["kind"] == kind] if path.exists() else []
+
     @property
     def looks(self):
-        path = self.folder / "ledger.yaml"
-        return list(yaml.safe_load_all(path.read_text())) if path.exists() else []
+        return self.entries("look")
+
+    @property
+    def checks(self):
+        return self.entries("check")
 
     @property
     def client(self):

@@ -14,7 +14,7 @@ from cohortlock.model.batch import Data
 from cohortlock.model.fitted import Fitted
 from cohortlock.model.registry import STEPS, build_step
 from cohortlock.model.storage import dump_model, load_model
-from cohortlock.report.result import Record
+from cohortlock.report.result import Design, Record
 from cohortlock.report.standalone import develop_and_fit, final_evaluation
 from cohortlock.report.submission import submission_files
 from cohortlock.validation.cross_validation import cross_predict
@@ -118,9 +118,10 @@ def test_no_usable_feature_gives_the_prevalence(case, views):
 def test_the_exported_script_reproduces_it(case, tmp_path):
     (recipe, scale), lab, folds = case, Lab(tmp_path), Folds(3, 1)
     source = source_of(lab.folder / "study.yaml", **{"omics.scale": scale})
-    internal, fitted = develop_and_fit(source.study, recipe, folds, lab.cohort())
+    internal, fitted = develop_and_fit(source.study, Design(recipe, folds), lab.cohort())
     external = final_evaluation(source.study, fitted, lab.cohort("external"))
-    files = submission_files(source, recipe, folds, Record(("one",), None, True, 1, 50, False), internal, external)
+    record = Record(("one",), None, True, 1, 50, False)
+    files = submission_files(source, Design(recipe, folds), record, (), internal, external)
     (tmp_path / "analysis.py").write_text(files["analysis.py"])
     process(sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F", tmp_path / "analysis.py")
     # Uncompiled, which is quicker at this size, and shows that the compiler changes no digit.

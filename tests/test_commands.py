@@ -1,12 +1,9 @@
 """The stages through the real commands, with a real MLflow store."""
 
 import hashlib
-import http.server
 import json
 import re
 import sys
-import threading
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +12,7 @@ import pytest
 
 from cohortlock.model.classifiers.diagonal_lda import DiagonalLda
 
-from lab import FOUR, Lab, command, free_port, process
+from lab import FOUR, Lab, command, process
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +44,7 @@ def test_runs_hold_their_params_metrics_and_artifacts(finished):
         "moderated_t",
         "ridge",
     ]
-    assert develop.data.metrics["oof_auroc_C"] == finished.summary["metrics"]["internal_oof"]["combined"]["auroc"]
+    assert develop.data.metrics["oof_auroc_C"] == finished.summary["metrics"]["internal_oof"]["combined"]["fold_auroc"]
     assert not [key for key in develop.data.metrics if "ext" in key]
     assert (develop.data.tags["chosen"], develop.data.tags["locked"]) == ("true", "true")
     assert develop.inputs.dataset_inputs[0].dataset.digest == develop.data.tags["data"]
@@ -72,7 +69,7 @@ def test_the_lock_records_its_inputs_and_code(finished):
     config = json.loads(artifact(finished, finished.runs("lock")[0], "config.json").read_text())
     assert config["files"]["counts.tsv"] == hashlib.sha256((finished.folder / "counts.tsv").read_bytes()).hexdigest()
     assert {"commit", "dirty", "source", "environment"} <= config["provenance"].keys()
-    assert config["format"] == 1
+    assert config["format"] == 2
 
 
 def test_nothing_but_development_baselines_reaches_the_model(finished, tmp_path):
@@ -235,33 +232,6 @@ def test_inspect_flags_what_would_flatter_a_model(lab):
             "'batch' is confounded",
         ):
             assert flag in said
-
-
-def test_downloads_are_held_to_their_hashes(lab, tmp_path_factory):
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=lab.folder)
-    server, target = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler), tmp_path_factory.mktemp("downloads")
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    hashes = {
-        name: hashlib.sha256((lab.folder / name).read_bytes()).hexdigest() for name in ("samples.csv", "counts.tsv")
-    }
-
-    def fetch(port, fails, **wrong):
-        lab.study["pins"] = [
-            {"file": name, "url": f"http://127.0.0.1:{port}/{name}", "bytes": 1, "sha256": found}
-            for name, found in (hashes | wrong).items()
-        ]
-        lab.save()
-        return lab("fetch", f"data_dir={target}", fails=fails)
-
-    said = fetch(dead := free_port(), fails=True)
-    assert all(text in said for text in (f":{dead}/samples.csv", f":{dead}/counts.tsv", str(target)))
-    assert not list(target.iterdir())
-    said = fetch(server.server_port, fails=True, **{"counts.tsv": "0" * 64})
-    assert "0" * 64 in said
-    assert hashes["counts.tsv"] in said
-    assert "All match" in fetch(server.server_port, fails=False)
-    server.shutdown()
-    server.server_close()
 
 
 def test_init_drafts_each_layout(lab, tmp_path):

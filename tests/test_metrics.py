@@ -10,8 +10,9 @@ from sklearn import metrics
 
 from cohortlock.explain.cohort_table import characteristics
 from cohortlock.metrics.curves import average_precision, calibration_bins, net_benefit, roc_points, wilson
-from cohortlock.metrics.discrimination import auroc, auroc_difference, delong, stratified_resamples
+from cohortlock.metrics.discrimination import auroc, delong, stratified_resamples
 from cohortlock.metrics.intervals import evaluate, intervals, subject_resamples
+from cohortlock.metrics.score_intervals import auroc_difference
 from cohortlock.report.result import verdict
 
 
@@ -24,7 +25,8 @@ def test_metrics_match_r(shared):
         found = evaluate(labels, p)
         for key, right in case.items():
             assert found[key] == (right if isinstance(right, str) else pytest.approx(right, 1e-7, 1e-9)), (name, key)
-        assert auroc_difference(labels, p, tied, 20, 0)["delong"] == pytest.approx(interval, abs=1e-12), name
+        expected = pytest.approx(np.clip(interval, -1, 1).tolist(), abs=1e-12) if np.ptp(interval) else None
+        assert auroc_difference(labels, p, tied, 20, 0)["delong"] == expected, name
 
 
 def test_delong_matches_proc(shared):
@@ -71,7 +73,7 @@ def test_bootstrap_intervals_resample_subjects():
     assert (y[stratified_resamples(y, 200, 1)] == y).all()
     rows = subject_resamples(y, 200, 1)
     found = intervals(y, p, 200, 1)
-    for name, metric in {"auroc": metrics.roc_auc_score, "brier": metrics.brier_score_loss}.items():
+    for name, metric in {"pr_auc": metrics.average_precision_score, "brier": metrics.brier_score_loss}.items():
         assert found[name] == pytest.approx(np.quantile([metric(y[r], p[r]) for r in rows], [0.025, 0.975]))
     assert found["calibration_slope"][0] < evaluate(y, p)["calibration_slope"] < found["calibration_slope"][1]
     assert intervals(y, np.full(40, 0.4), 50, 1)["calibration_slope"] is None
@@ -112,4 +114,5 @@ def test_cohort_table_matches_scipy():
     ],
 )
 def test_the_verdict_follows_the_numbers(gain, delong_interval, bootstrap, words):
-    assert words in verdict({"difference": gain, "delong": delong_interval, "bootstrap": bootstrap})
+    gap = {"difference": gain, "interval": delong_interval, "delong": delong_interval, "bootstrap": bootstrap}
+    assert words in verdict(gap, (0.6, 0.9), ())

@@ -50,11 +50,12 @@ def test_tb_matches_scikit_learn_from_london_to_south_africa(shared, tmp_path):
     for view, (peer, columns) in (
         peers | {"combined": (oracle.Added(oracle.omics_pipeline(), 1), slice(None))}
     ).items():
-        london, mean = X[0][:, columns], np.zeros(42)
-        for train, test in oracle.splits(Folds(5, 2).deal(y[0])):
-            mean[test] += clone(peer).fit(london[train], y[0][train]).predict_proba(london[test])[:, 1] / 2
+        london, held_out = X[0][:, columns], np.zeros(42)
+        for train, test in oracle.splits(Folds(5, 1).deal(y[0])):
+            balanced = np.concatenate([train[y[0][train] == label][:16] for label in (0, 1)])
+            held_out[test] = clone(peer).fit(london[balanced], y[0][balanced]).predict_proba(london[test])[:, 1]
         external = peer.fit(london, y[0]).predict_proba(X[1][:, columns])[:, 1]
-        for split, right in (("internal_oof", mean), ("external", external)):
+        for split, right in (("internal_oof", held_out), ("external", external)):
             np.testing.assert_allclose(found.loc[split, view]["predicted_probability"], right, rtol=0, atol=1e-6)
     assert (
         json.loads((tmp_path / "outputs/tb/summary.json").read_text())["metrics"]["external"]["omics_only"]["auroc"]

@@ -136,7 +136,7 @@ def test_no_other_command_spends_the_look(locked, tmp_path):
         (lambda lab: lab.counts.update(lab.counts.loc[["C1-1-BL"]].set_axis(["C2-40-BL"])), "their measurements"),
         (
             lambda lab: lab.samples.update(lab.samples[34:63].replace({"Positive": "POS", "Negative": "NEG"})),
-            "Spell them alike",
+            "study.values.ccp status={neg: MEANING, pos: MEANING}",
         ),
         (lambda lab: lab.counts.update(lab.counts.loc[["C1-1-BL"]] + 1), "no lock for these development data"),
     ],

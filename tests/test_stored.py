@@ -25,7 +25,7 @@ def test_format_1_scores_as_it_did_and_its_ledger_knows_its_samples():
     external, right = source.cohort("external"), pd.read_csv(FOLDER / "predictions.csv").query("split == 'external'")
     scored = final_evaluation(source.study, fitted, external)
     np.testing.assert_allclose(scored.probability.ravel(), right["predicted_probability"], atol=2e-8)
-    [look] = Ledger(FOLDER / "ledger.yaml").history(external, source.study.outcome).looks
+    [look] = Ledger(FOLDER / "ledger.yaml").history(external, external.labels, source.study).looks
     assert look["external_data"] == cohort_digest(external)
     assert look["lock"]["data"] == cohort_digest(source.cohort("development"))
     assert look["lock"]["recipe"] == recipe_key(fitted.recipe)

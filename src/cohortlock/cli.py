@@ -16,6 +16,7 @@ COMMANDS = {
     "audit": "permutation tests and stability, on the development cohort",
     "explain": "attributions and sensitivity analyses, on the development cohort",
     "lock": "freeze the chosen recipe, or that of run_id=ID",
+    "check": "compare the external measurements with development, reading no label",
     "final": "score the external cohort once, with the latest lock or run_id=ID",
     "reproduce": "recompute run_id=ID from what it logged, and compare the bytes",
     "verify": "FOLDER: check a submission's four files; execute=true also runs its code",

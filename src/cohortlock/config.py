@@ -27,7 +27,7 @@ RECIPE_KEYS = (*GROUPS, "filter", "scaling")
 CHOOSING = ("run", "audit", "explain", "lock")  # the commands that may develop the protocol's challengers
 POSITIONAL = {"verify": ("folder",), "init": ("samples", "omics"), "predict": ("samples", "omics")}
 OWN_KEYS = {"verify": ("execute",), "init": ("out",), "predict": ("out",), "ui": ("port",)}
-TEXT_KEYS = ("study", "data_dir", "workdir", "run_id", "scheduler", "themes")  # kept from Hydra's grammar
+TEXT_KEYS = ("study", "data_dir", "workdir", "run_id", "scheduler", "themes", "accept")  # kept from Hydra's grammar
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,17 @@ class Options:
     n_jobs: int = field(metadata={"ge": -1, "le": 1024})
     scheduler: str | None = None
     themes: str | None = None
+    accept: str | None = None
     folder: str | None = None
     execute: bool = False
     samples: str | None = None
     omics: str | None = None
     out: str | None = None
     port: int = field(default=5000, metadata={"ge": 1, "le": 65535})
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        return tuple(re.findall(r"[\w:]+", self.accept or ""))
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,11 @@ class Config:
 
     def typed(self, *keys: str) -> bool:
         return any(_root(word) in keys for word in self.words)
+
+    @property
+    def names_study(self) -> bool:
+        """With `study=`, as against only overriding its keys."""
+        return any(word.lstrip("+").startswith("study=") for word in self.words)
 
     @property
     def names_recipe(self) -> bool:

@@ -14,10 +14,11 @@ from cohortlock.errors import CohortlockError, listed
 from cohortlock.frames import data_from_frame
 from cohortlock.model.batch import Data
 from cohortlock.model.fitted import Fitted
+from cohortlock.model.matrix import MAX_TRAINING_ROWS
 from cohortlock.model.recipe import Recipe
 from cohortlock.model.registry import build_recipe, unsuitable
 from cohortlock.schema import validated
-from cohortlock.validation.cross_validation import cross_predict, pooled
+from cohortlock.validation.cross_validation import cross_predict, fold_aurocs, out_of_fold
 from cohortlock.validation.folds import Folds
 from cohortlock.validation.permutation import PermutationResult, Procedure
 from cohortlock.validation.workers import Workers
@@ -120,6 +121,8 @@ def _prepare(model: OmicsClassifier, X: Any, y: Any) -> tuple[Recipe, Data, np.n
     classes, labels = np.unique(y, return_inverse=True)
     if type_of_target(y) != "binary" or len(classes) != 2:
         raise CohortlockError(f"Only binary classification is supported. y has {len(classes)} class labels.")
+    if len(labels) > MAX_TRAINING_ROWS:
+        raise CohortlockError(f"{len(labels):,} samples are over the limit of {MAX_TRAINING_ROWS:,}.")
     recipe = build_recipe(model.get_params(), model.scale)
     clinical = [model.clinical] if isinstance(model.clinical, str) else [] if model.clinical is None else model.clinical
     data = data_from_frame(frame, model.scale, [str(name) for name in clinical])
@@ -135,10 +138,17 @@ def _folds(n_splits: int, n_repeats: int, random_state: int) -> Folds:
 def cross_val_predict(
     model: OmicsClassifier, X: Any, y: Any, *, n_splits: int = 5, n_repeats: int = 10, random_state: int = 0
 ) -> pd.DataFrame:
-    """Each sample's out-of-fold probability for all three views, averaged over repeats of stratified folds."""
+    """One out-of-fold probability for each sample and view, from one set of stratified folds.
+
+    An AUROC pooled over folds is a little low on a weak signal. So `attrs["fold_auroc"]` of the result holds each
+    view's mean AUROC within folds, over all `n_repeats`: report that.
+    """
     recipe, data, labels, _ = _prepare(model, X, y)
-    probability = cross_predict([recipe], data, labels, _folds(n_splits, n_repeats, random_state).deal(labels))
-    return pd.DataFrame(pooled(probability[0]).T, _as_frame(X).index, list(VIEW_LETTERS))
+    dealt = _folds(n_splits, n_repeats, random_state).deal(labels)
+    predicted = pd.DataFrame(out_of_fold(recipe, data, labels, dealt).T, _as_frame(X).index, list(VIEW_LETTERS))
+    areas = fold_aurocs(cross_predict([recipe], data, labels, dealt)[0], labels, dealt).mean((1, 2))
+    predicted.attrs["fold_auroc"] = dict(zip(VIEW_LETTERS, areas.tolist(), strict=True))
+    return predicted
 
 
 def permutation_test(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from cohortlock.data.numbers import MISSING
+from cohortlock.data.study import MISSING
 from cohortlock.data.table import plain
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.model.batch import Data
@@ -51,7 +51,8 @@ def covariates_from_frame(frame: pd.DataFrame, clinical: Collection[str]) -> dic
         raise CohortlockError(f"The clinical columns {listed(absent)} are absent.")
     known = clinical if isinstance(clinical, Mapping) else {}
     return {
-        name: _covariate(frame.iloc[:, position[name]], known[name] is None if known else None) for name in clinical
+        name: _covariate(frame.iloc[:, position[name]], known[name] is None if known else None, known.get(name) or ())
+        for name in clinical
     }
 
 
@@ -59,9 +60,10 @@ def _names(frame: pd.DataFrame) -> list[str]:
     return frame.columns.astype(str).tolist()
 
 
-def _covariate(column: pd.Series, numeric: bool | None) -> np.ndarray:
+def _covariate(column: pd.Series, numeric: bool | None, levels: Collection[str]) -> np.ndarray:
+    """A text that the model knows as one of its `levels` is never taken for a missing value."""
     texts = np.array([plain(str(cell)) for cell in column.tolist()], object)
-    texts[column.isna().to_numpy() | np.isin(texts, MISSING)] = ""
+    texts[column.isna().to_numpy() | np.isin(texts, [text for text in MISSING if text not in levels])] = ""
     numbers = pd.to_numeric(column.astype(object).where(texts != ""), errors="coerce").to_numpy(float)
     if numeric is None:
         declared = isinstance(column.dtype, pd.CategoricalDtype)

@@ -20,9 +20,8 @@ def check_cohort(cohort: Cohort, study: Study, role: Role) -> list[str]:
     if min(found) < 2:
         raise CohortlockError(f"{described} subjects. It needs at least two of each.")
     if (expected := getattr(study.expected, role)) and expected != found:
-        raise CohortlockError(f"{described} subjects, but the study expects {expected[0]} and {expected[1]}.")
-    if odd := [sample for sample in cohort.ids if not sample.endswith(study.expected.id_suffix)]:
-        raise CohortlockError(f"The samples {listed(odd)} do not end in {study.expected.id_suffix!r}.")
+        raise CohortlockError(f"{described} subjects, but `expected.{role}` is {list(expected)}.")
+    check_ids(cohort.ids, study)
     outcome = squeezed(study.outcome.column)
     if study.omics.layout == "samples_by_features" and outcome in map(squeezed, cohort.omics.features):
         raise CohortlockError(f"The outcome {study.outcome.column!r} is among the features. Set `omics.features`.")
@@ -34,6 +33,12 @@ def check_cohort(cohort: Cohort, study: Study, role: Role) -> list[str]:
         for (_, before), (step, count) in zip(cohort.flow, cohort.flow[1:], strict=False)
         if count < before and step == "With a known outcome"
     ]
+
+
+def check_ids(ids: list[str], study: Study) -> None:
+    suffix = study.expected.id_suffix
+    if odd := [sample for sample in ids if not sample.endswith(suffix)]:
+        raise CohortlockError(f"The samples {listed(odd)} do not end in {suffix!r}, the study's `expected.id_suffix`.")
 
 
 def _check_covariate(name: str, values: np.ndarray) -> None:
@@ -85,16 +90,3 @@ def _check_count_range(values: np.ndarray, omics: Omics) -> None:
             f"{listed(omics.files)}: counts such as {fractional[0]:.3f} are ambiguous. Set `omics.decimal: comma` "
             "if the point marks thousands, or `omics.decimal: point` if it is a decimal point."
         )
-
-
-def check_categories(new: dict[str, np.ndarray], known: dict[str, list[str] | None]) -> list[str]:
-    """Compare new samples' categories with the model's. Returns notes on those that it never saw."""
-    notes = []
-    for name, levels in known.items():
-        present = set(new[name]) - {""}
-        if levels is not None and (unseen := sorted(present - set(levels))):
-            described = f"The covariate {name!r} has the values {listed(unseen)}; development saw {listed(levels)}."
-            if len(unseen) == len(present) > 1:
-                raise CohortlockError(f"{described} Spell them alike in both cohorts.")
-            notes.append(f"{described} An unseen value counts as none of the known ones.")
-    return notes

@@ -15,8 +15,9 @@ import pyarrow as pa
 from cohortlock.data.containers import read_any
 from cohortlock.data.ids import match_ids
 from cohortlock.data.layouts.series_matrix import read_series_matrix
-from cohortlock.data.numbers import MISSING, parse_numbers
+from cohortlock.data.numbers import parse_numbers
 from cohortlock.data.samples import LOOKS_NUMERIC
+from cohortlock.data.study import MISSING
 from cohortlock.data.study_file import UNCONFIRMED
 from cohortlock.data.table import Table, plain, texts
 from cohortlock.errors import CohortlockError, listed

@@ -1,11 +1,15 @@
-"""Signs that a development cohort will flatter a model. They warn; they change nothing."""
+"""Signs that a cohort will flatter a model. They warn; they change nothing."""
 
 import re
 
 import numpy as np
 import pandas as pd
 
+from cohortlock.caveats import Caveat
 from cohortlock.data.cohort import Cohort
+from cohortlock.data.confounding import confounded_columns
+from cohortlock.data.respelling import covariate_column
+from cohortlock.data.samples import column_of, is_missing
 from cohortlock.data.study import Study
 from cohortlock.errors import listed
 
@@ -13,21 +17,47 @@ SURPRISING = 1e-3  # a pattern must be rarer than this by chance to be flagged
 BATCH_COLUMN = re.compile(r"(?i)batch|plate(?!let)|flow.?cell")
 
 
-def flags(cohort: Cohort, study: Study) -> list[str]:
-    found = _near_duplicates(cohort, study)
+def flags(cohort: Cohort, study: Study) -> list[Caveat]:
+    centred = _centred_values(cohort, study)
+    warnings = _near_duplicates(cohort, centred)
     for name, values in cohort.clinical.items():
-        missing = values == "" if values.dtype == object else np.isnan(values)
+        missing = is_missing(values)
         if _gives_away(missing.astype(object), cohort.labels):
-            found.append(f"Whether {name!r} is missing all but gives the outcome away. Was it recorded afterwards?")
+            warnings.append(f"Whether {name!r} is missing all but gives the outcome away. Was it recorded afterwards?")
         elif _gives_away(values[~missing], cohort.labels[~missing]):
-            found.append(f"The covariate {name!r} all but gives the outcome away. Was it known at baseline?")
-    batches = {f"The column {c!r}": v for c, v in cohort.rows.items() if BATCH_COLUMN.search(str(c))}
+            warnings.append(f"The covariate {name!r} all but gives the outcome away. Was it known at baseline?")
+    return [Caveat("warning", text) for text in warnings] + _confounders(cohort, study, centred)
+
+
+def _confounders(cohort: Cohort, study: Study, centred: np.ndarray) -> list[Caveat]:
+    roles = filter(None, (study.outcome.column, study.samples.id, study.samples.subject))
+    known = [column_of(cohort.rows, name).name for name in roles]  # ids are often numbered outcome by outcome
+    columns = {str(name): cells for name, cells in cohort.rows.items() if name not in known}
+    batches = [name for name in columns if BATCH_COLUMN.search(name)]
     if cohort.omics.batches is not None:
-        batches[f"The batch {study.omics.batch!r}"] = pd.Series([max(row) for row in cohort.omics.batches])
-    for name, batch in batches.items():
-        if _chance(batch.to_numpy(object), cohort.labels) < 10 * SURPRISING:
-            found.append(f"{name} is confounded with the outcome: a model may learn the batch, not the biology.")
-    return found
+        batches.append(str(study.omics.batch))
+        columns[batches[-1]] = pd.Series([max(row) for row in cohort.omics.batches])
+    batches = [name for name in batches if _chance(columns[name].to_numpy(object), cohort.labels) < 10 * SURPRISING]
+    caveats = [
+        Caveat("warning", f"{name!r} is confounded with the outcome: a model may learn the batch, not the biology.")
+        for name in dict.fromkeys(batches)
+    ]
+    confounded = [name for name in confounded_columns(columns, cohort.labels, centred) if name not in batches]
+    covariates = [covariate_column(cohort.rows, covariate) for covariate in study.clinical]
+    if unadjusted := [name for name in confounded if name not in covariates]:
+        text = (
+            f"Confounded with both the outcome and the main variation in omics: {listed(unadjusted)}. Unless such a "
+            "column only restates the outcome, omics may be predicting it, and not the outcome. To allow for a site "
+            "or a batch, list it under `clinical`."
+        )
+        caveats.append(Caveat("warning", text))
+    if adjusted := [name for name in confounded if name in covariates]:
+        text = (
+            f"Covariates that go with both the outcome and the main variation in omics: {listed(adjusted)}. "
+            "A has them, but B and the listed features may only echo them."
+        )
+        caveats.append(Caveat("note", text))
+    return caveats
 
 
 def _chance(groups: np.ndarray, labels: np.ndarray) -> float:
@@ -55,17 +85,23 @@ def _gives_away(values: np.ndarray, labels: np.ndarray) -> bool:
     return gap.max() >= 0.8 and _chance(above[gap.argmax()] if groups is None else groups, labels) < SURPRISING
 
 
-def _near_duplicates(cohort: Cohort, study: Study) -> list[str]:
-    """Pairs far closer to each other than samples usually are to their nearest neighbour."""
+def _centred_values(cohort: Cohort, study: Study) -> np.ndarray:
+    """For counts, the log CPM of the abundant genes. A missing value counts as its feature's mean."""
     values = cohort.omics.values
     if study.omics.scale == "counts":
         abundant = np.argsort(-values.sum(0), kind="stable")[: min(2000, max(10, values.shape[1] // 4))]
         values = np.log2(values[:, abundant] / values.sum(1, keepdims=True) * 1e6 + 1)
     frame = pd.DataFrame(values)
-    centred = (frame - frame.mean()).fillna(0).to_numpy()
+    return (frame - frame.mean()).fillna(0).to_numpy()
+
+
+def _near_duplicates(cohort: Cohort, centred: np.ndarray) -> list[str]:
+    """Pairs far closer to each other than samples usually are to their nearest neighbour."""
     products = centred @ centred.T
     distance = np.diag(products)[:, None] + np.diag(products) - 2 * products
     np.fill_diagonal(distance, np.inf)
     close = np.argwhere(np.triu(distance <= max(0.15 * np.median(distance.min(1)), 1e-9), 1))
     pairs = [f"{cohort.ids[i]} and {cohort.ids[j]}" for i, j in close]
-    return [f"Near-duplicate samples: {listed(pairs)}. One person in two rows leaks across folds."] * bool(pairs)
+    return [
+        f"Near-duplicate samples: {listed(pairs)}. One person in two rows counts twice, and leaks across folds."
+    ] * bool(pairs)

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from cohortlock.data.cohort import Cohort
+from cohortlock.data.cohort import Cohort, Unlabelled
 from cohortlock.schema import digest
 
 WINDOW, SEARCHED = 8, 40
@@ -23,7 +23,7 @@ def cohort_digest(cohort: Cohort) -> str:
     return hashed.hexdigest()[:16]
 
 
-def fingerprints(cohort: Cohort, *, searching: bool = False) -> list[set[str]]:
+def fingerprints(cohort: Unlabelled, *, searching: bool = False) -> list[set[str]]:
     """For each sample, hashes of runs of its largest values, to four significant digits.
 
     Two separate runs are recorded, so one survives the loss of any feature. A search tries every run near the

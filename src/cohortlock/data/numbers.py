@@ -8,26 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cohortlock.data.study import Decimal
+from cohortlock.data.study import MISSING, Decimal
 from cohortlock.errors import CohortlockError
 
-MISSING: tuple[str, ...] = (
-    "",
-    ".",
-    "?",
-    "na",
-    "n/a",
-    "n.a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "nan",
-    "null",
-    "nd",
-    "missing",
-    "unknown",
-)
-MISSING += ("not available", "not applicable", "not done", "not determined", "not recorded")
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}(MARK\d{3})+$"
 

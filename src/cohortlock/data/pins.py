@@ -1,11 +1,15 @@
 """Downloading a study's pinned files, and holding them to their hashes."""
 
+import gzip
 import hashlib
-import tempfile
+import zlib
 from pathlib import Path
+from typing import Any
 
 from cohortlock.data.study import Pin
 from cohortlock.errors import CohortlockError
+
+RETRIES = 2
 
 
 def sha256_of(path: Path) -> str:
@@ -13,29 +17,68 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def download_absent(pins: tuple[Pin, ...], folder: Path) -> None:
-    """Fetch the files that are not in `folder`. A file appears there only when it is whole."""
-    for pin in (pin for pin in pins if not (folder / pin.file).exists()):
-        import pooch
+def download_absent(pins: tuple[Pin, ...], folder: Path, *, any_hash: bool = False) -> None:
+    """Fetch the files that are not in `folder`. A download is kept only if it is the pinned file.
 
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            partial = Path(scratch) / "download"
-            try:
-                pooch.HTTPDownloader(progressbar=True, timeout=30)(pin.url, str(partial), None)
-            except OSError as error:
-                addresses = "".join(f"\n  {each.url}" for each in pins)
-                raise CohortlockError(
-                    f"The download failed ({type(error).__name__}). Fetch{addresses}\nand put the files in {folder}"
-                ) from None
-            partial.replace(folder / pin.file)
+    With `any_hash`, it need only be whole, as far as its format can show.
+    """
+    for pin in pins:
+        if (folder / pin.file).exists():
+            continue
+        try:
+            _download(pin, folder, any_hash)
+        except (OSError, ValueError) as error:
+            addresses = "".join(f"\n  {each.url}" for each in pins)
+            raise CohortlockError(
+                f"The download failed {RETRIES + 1} times, and nothing of {pin.file} was kept: {error}\n"
+                f"Try again, or fetch{addresses}\nand put the files in {folder}"
+            ) from None
+
+
+def _download(pin: Pin, folder: Path, any_hash: bool) -> None:
+    import pooch
+
+    def keep_compressed(response: Any, **_: Any) -> None:
+        """Some servers call a .gz file's own compression an encoding, which a client would undo."""
+        if pin.file.endswith(".gz"):
+            response.raw.headers.discard("Content-Encoding")
+
+    def download_and_check(url: str, partial: str, _: Any) -> None:
+        options = {"headers": {"Accept-Encoding": "identity"}, "hooks": {"response": keep_compressed}}
+        pooch.HTTPDownloader(progressbar=True, timeout=30, **options)(url, partial, None)
+        received = Path(partial)
+        if sha256_of(received) == pin.sha256:
+            return
+        _refuse_damaged(received, pin)
+        if not any_hash:
+            raise ValueError(f"it is not the pinned file.\n{_both_hashes(pin, received)}\nWith pins=ignore it is kept.")
+
+    pooch.get_logger().setLevel("WARNING")
+    files = pooch.Pooch(folder, "", {pin.file: None}, {pin.file: pin.url}, retry_if_failed=RETRIES)
+    files.fetch(pin.file, downloader=download_and_check)
+
+
+def _refuse_damaged(received: Path, pin: Pin) -> None:
+    content = received.read_bytes()
+    if content.lstrip()[:14].lower().startswith((b"<!doctype", b"<html", b"<?xml")):
+        raise ValueError("the server sent a web page.")
+    try:
+        content = gzip.decompress(content) if pin.file.endswith(".gz") else content
+    except (OSError, EOFError, zlib.error):
+        content = b""
+    if not content:
+        raise ValueError(f"it is cut short or damaged, at {received.stat().st_size:,} bytes of {pin.bytes:,}.")
+
+
+def _both_hashes(pin: Pin, path: Path) -> str:
+    expected = f"  expected SHA-256 {pin.sha256} ({pin.bytes:,} bytes)"
+    return f"{expected}\n  found    SHA-256 {sha256_of(path)} ({path.stat().st_size:,} bytes)"
 
 
 def broken_pins(pins: tuple[Pin, ...], folder: Path) -> str:
     """What differs from the pins; empty if nothing does."""
     return "\n".join(
-        f"{folder / pin.file} is not the pinned file.\n  expected SHA-256 {pin.sha256} ({pin.bytes:,} bytes)\n"
-        f"  found    SHA-256 {found} ({(folder / pin.file).stat().st_size:,} bytes)"
+        f"{folder / pin.file} is not the pinned file.\n{_both_hashes(pin, folder / pin.file)}"
         for pin in pins
-        if (found := sha256_of(folder / pin.file)) != pin.sha256
+        if sha256_of(folder / pin.file) != pin.sha256
     )

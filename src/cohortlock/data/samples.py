@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cohortlock.data.numbers import MISSING, decimal_mark, parse_numbers
+from cohortlock.data.numbers import decimal_mark, parse_numbers
+from cohortlock.data.respelling import covariate_column
 from cohortlock.data.study import Covariate, Role, Study
 from cohortlock.data.table import find_column, plain
 from cohortlock.errors import CohortlockError, listed
@@ -27,6 +28,12 @@ def rows_in(rows: pd.DataFrame, column: str, values: tuple[str, ...]) -> pd.Seri
     return column_of(rows, column).map(plain).isin([plain(value) for value in values])
 
 
+def in_neither_cohort(rows: pd.DataFrame, study: Study) -> np.ndarray:
+    if not (split := study.cohorts):
+        return np.zeros(len(rows), bool)
+    return ~rows_in(rows, split.column, (split.development, split.external)).to_numpy()
+
+
 def visits_of(rows: pd.DataFrame, study: Study, role: Role, log: Log = lambda *step: None) -> pd.DataFrame:
     """The cohort's rows that pass `samples.keep`, each subject's earliest first."""
     if split := study.cohorts:
@@ -35,8 +42,13 @@ def visits_of(rows: pd.DataFrame, study: Study, role: Role, log: Log = lambda *s
         if not inside.any():
             found = listed(sorted(set(column_of(rows, split.column))))
             raise CohortlockError(f"No sample has {split.column!r} equal to {named!r}. Found: {found}.")
+        strays = int(in_neither_cohort(rows, study).sum())
         rows = rows[inside]
-    log("Rows in the sample table", len(rows))
+        log("Rows in the sample table", len(rows) + strays)
+        if strays:
+            log(f"Less those in neither cohort, by {split.column}", len(rows))
+    else:
+        log("Rows in the sample table", len(rows))
     for column, values in study.samples.keep.items():
         rows = rows[rows_in(rows, column, values)]
         log(f"With {column} in {listed(values)}", len(rows))
@@ -54,7 +66,7 @@ def _order_of(rows: pd.DataFrame, name: str, study: Study) -> np.ndarray:
     """Numbers and dates by value, other text with its digits by value; missing cells last."""
     cells = column_of(rows, name)
     if (dated := cells.str.match(DATE)).any():
-        dates = cells.where(~rows_in(rows, name, MISSING)).str.replace("[-/., ]+", "-", regex=True)
+        dates = cells.where(~rows_in(rows, name, ("", *study.samples.missing))).str.replace("[-/., ]+", "-", regex=True)
         forms = [f"{day}-%{year}" for day in ("%d-%m", "%m-%d", "%d-%b", "%b-%d", "%d-%B", "%B-%d") for year in "Yy"]
         parsed = (pd.to_datetime(dates, format=form, errors="coerce").rank() for form in forms)
         orders = {tuple(order.fillna(np.inf)) for order in parsed if order.count() == dates.count()}
@@ -75,8 +87,8 @@ def subjects_of(rows: pd.DataFrame, study: Study) -> pd.Series:
     return subjects.str.casefold() if study.samples.subject else subjects
 
 
-def baseline_of(visits: pd.DataFrame, study: Study, log: Log = lambda *step: None) -> pd.DataFrame:
-    """One row for each subject with a known outcome, in order of sample id."""
+def first_visits(visits: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """One row for each subject."""
     subjects = subjects_of(visits, study)
     order = pd.DataFrame({i: column_of(visits, name) for i, name in enumerate(study.samples.first_by)})
     tied = order.reindex(visits.index).assign(subject=subjects).duplicated(keep=False) & ~subjects.duplicated()
@@ -85,15 +97,28 @@ def baseline_of(visits: pd.DataFrame, study: Study, log: Log = lambda *step: Non
             f"The subjects {listed(subjects[tied])} have more than one sample. Say which is the baseline, "
             "with `samples.keep` or with `samples.first_by` columns that tell them apart."
         )
-    rows = visits[~subjects.duplicated()]
+    return visits[~subjects.duplicated()]
+
+
+def outcome_recorded(rows: pd.DataFrame, study: Study) -> pd.Series:
+    """Whether each row has an outcome at all, without telling which."""
+    outcome = study.outcome
+    labels = {plain(outcome.positive), plain(outcome.negative)}
+    blanks = tuple(text for text in ("", *study.samples.missing) if plain(text) not in labels)
+    return ~rows_in(rows, outcome.column, blanks)
+
+
+def baseline_of(visits: pd.DataFrame, study: Study, log: Log = lambda *step: None) -> pd.DataFrame:
+    """One row for each subject with a known outcome, in order of sample id."""
+    rows = first_visits(visits, study)
     log("One baseline sample per subject", len(rows))
     outcome = study.outcome
     known = rows_in(rows, outcome.column, (outcome.positive, outcome.negative))
-    if (unknown := ~known & ~rows_in(rows, outcome.column, MISSING)).any():
+    if (unknown := ~known & outcome_recorded(rows, study)).any():
         raise CohortlockError(
             f"{outcome.column!r} is {listed(sorted(set(column_of(rows, outcome.column)[unknown])))} for "
             f"{listed(rows.index[unknown], 3)}: neither {outcome.positive!r} nor {outcome.negative!r}. "
-            "Correct the label, or leave such samples out with `samples.keep`."
+            "Correct the label, respell it under `values`, or leave such samples out with `samples.keep`."
         )
     log("With a known outcome", int(known.sum()))
     return rows[known].sort_index()
@@ -103,22 +128,15 @@ def labels_of(rows: pd.DataFrame, study: Study) -> np.ndarray:
     return rows_in(rows, study.outcome.column, (study.outcome.positive,)).to_numpy(int)
 
 
-def covariate_cells(rows: pd.DataFrame, covariate: Covariate) -> pd.Series:
-    if covariate.column or not covariate.match:
-        return column_of(rows, covariate.column or covariate.name)
-    found = [key for key in rows.columns if re.search(covariate.match, key, re.IGNORECASE)]
-    if len(found) != 1:
-        raise CohortlockError(
-            f"The pattern for {covariate.name!r} must match one key, and matches {listed(found) or 'none'}. "
-            f'Keys found: {listed(rows.columns, 60)}. Settle it with "study.clinical.{covariate.name}.column=KEY".'
-        )
-    return rows[found[0]]
+def is_missing(values: np.ndarray) -> np.ndarray:
+    return values == "" if values.dtype == object else np.isnan(values)
 
 
 def read_covariate(rows: pd.DataFrame, covariate: Covariate, study: Study) -> np.ndarray:
     """Floats with NaN for missing, or categories as text with "" for missing."""
-    cells = covariate_cells(rows, covariate)
-    categories = np.array(["" if plain(cell) in MISSING else plain(cell) for cell in cells], object)
+    cells = column_of(rows, covariate_column(rows, covariate))
+    missing = {plain(text) for text in study.samples.missing}
+    categories = np.array(["" if plain(cell) in missing else plain(cell) for cell in cells], object)
     numeric = [bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in categories if cell]
     if covariate.type == "category" or (covariate.type is None and 2 * sum(numeric) < max(len(numeric), 1)):
         return categories
@@ -126,7 +144,7 @@ def read_covariate(rows: pd.DataFrame, covariate: Covariate, study: Study) -> np
     if decimal is None and cells.str.contains("[.,]").any():  # 1.234 or 1,234: the other columns may tell
         decimal = decimal_mark(filter(LOOKS_NUMERIC.fullmatch, rows.to_numpy().ravel()))
     return parse_numbers(
-        pa.chunked_array([cells.tolist()], pa.string()),
+        pa.chunked_array([cells.where(categories != "", "").tolist()], pa.string()),
         lambda i: f"{' or '.join(study.samples.files)}, sample {rows.index[i]!r}, numeric column {cells.name!r}",
         decimal,
     )

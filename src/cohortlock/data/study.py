@@ -6,6 +6,10 @@ from typing import Literal
 Role = Literal["development", "external"]
 Scale = Literal["counts", "continuous"]
 Decimal = Literal["point", "comma"] | None
+MISSING: tuple[str, ...] = ("", ".", "?", "--", "---", "'--", "na", "n/a", "n.a", "n.a.", "#n/a", "<na>", "nan", "null")
+MISSING += ("nd", "n/d", "n/k", "unk", "unknown", "missing", "no data", "not available", "not applicable", "not done")
+MISSING += ("not determined", "not recorded", "not reported", "not known", "not tested", "not assessed")
+MISSING += ("not evaluated", "[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]")
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Samples:
     first_by: tuple[str, ...] = ()
     time: str | None = None
     describe: tuple[str, ...] = ()
+    missing: tuple[str, ...] = MISSING
     decimal: Decimal = None
 
 
@@ -99,6 +104,8 @@ class Study:
     splits: tuple[str, str] = ("internal_oof", "external")
     limitations: tuple[str, ...] = ()
     disclosures: tuple[str, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)  # as written -> as meant
+    values: dict[str, dict[str, str | None]] = field(default_factory=dict)  # the same, for each column's cells
 
     @property
     def files(self) -> tuple[str, ...]:

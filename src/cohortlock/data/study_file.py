@@ -13,7 +13,7 @@ from cohortlock.data.text import read_text
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.schema import validated
 
-LISTS = {"samples": ("files", "first_by", "describe"), "omics": ("files",)}
+LISTS = {"samples": ("files", "first_by", "describe", "missing"), "omics": ("files",)}
 UNCONFIRMED = "CONFIRM"
 
 
@@ -44,9 +44,13 @@ def read_study_file(path: Path, overrides: Mapping[str, str]) -> dict[str, Any]:
     keys = parse_yaml(read_text(path).to_pybytes().decode(), path.name)
     if not isinstance(keys, dict):
         raise CohortlockError(f"{path.name} is not a study file. Draft one with `cohortlock init SAMPLES OMICS`.")
+    return overridden(keys, overrides)
+
+
+def overridden(keys: dict[str, Any], overrides: Mapping[str, str]) -> dict[str, Any]:
     keys = _long_form(keys)
     for dotted, value in overrides.items():
-        *parents, last = dotted.split(".", 2) if dotted.startswith("samples.keep.") else dotted.split(".")
+        *parents, last = _path_of(dotted, value)
         node = keys
         try:
             for part in parents:
@@ -56,6 +60,18 @@ def read_study_file(path: Path, overrides: Mapping[str, str]) -> dict[str, Any]:
             raise CohortlockError(f"study.{dotted}={value} does not fit any key of the study.") from None
         keys = _long_form(keys)
     return keys
+
+
+def _path_of(dotted: str, value: str) -> list[str]:
+    """The keys that lead to a setting. Those that name a column may hold dots themselves."""
+    if dotted.startswith("samples.keep."):
+        return dotted.split(".", 2)
+    section, _, rest = dotted.partition(".")
+    if rest and section == "columns":
+        return [section, rest]
+    if rest and section == "values":
+        return [section, rest] if value.lstrip().startswith("{") else [section, *rest.rsplit(".", 1)]
+    return dotted.split(".")
 
 
 def _position(items: list[Any], key: str) -> int:

@@ -50,7 +50,7 @@ def explain_models(development: Development, cohort: Cohort, data: Data, stabili
         explanation = explain_model(fitted, data, labels, protocol.importance_repeats, protocol.seed)
         area = float(development.fold_aurocs[position, 2].mean())
         models.append({"model": name, "method": explanation.method, "fold_auroc": area, "base": explanation.base})
-        tables.append(_importance(explanation).assign(model=name, **{"model's fold AUROC": area}))
+        tables.append(_importance(explanation).assign(model=name))
         points.append(_points(explanation, cohort).assign(model=name))
         tens[name] = set(explanation.attributions.columns[:10])
         found.tables.setdefault("examples", _examples(explanation, cohort))
@@ -74,7 +74,8 @@ def _importance(explanation: Explanation) -> pd.DataFrame:
         if share.std() < 1e-12:
             return "none"
         if values.dtype != float:
-            return f"{share.groupby(values.replace('', 'missing')).mean().idxmax()} raises"
+            recorded = values != ""  # an imputed subject has the attribution of the category that stands in
+            return f"{share[recorded].groupby(values[recorded]).mean().idxmax()} raises"
         return "higher raises" if values.cov(share) > 0 else "higher lowers"
 
     names = explanation.attributions.columns[:1000]

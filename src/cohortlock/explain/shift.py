@@ -17,7 +17,7 @@ def cohort_shift(fitted: Fitted, development: Data, external: Data) -> pd.DataFr
     ]
 
     def inputs(data: Data) -> pd.DataFrame:
-        matrix, encoded, _ = fitted.inputs(data)
+        matrix, encoded, _ = fitted.inputs(data, impute_absent=True)
         return pd.DataFrame(np.hstack([encoded, matrix.values[:, np.searchsorted(fitted.pool, used)]]))
 
     before, after = inputs(development), inputs(external)

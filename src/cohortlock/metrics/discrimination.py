@@ -1,4 +1,4 @@
-"""The area under the ROC curve, and intervals for a difference between two."""
+"""The area under the ROC curve, its standard error, and resamples for it."""
 
 from statistics import NormalDist
 
@@ -47,16 +47,3 @@ def stratified_resamples(labels: np.ndarray, count: int, seed: int) -> np.ndarra
     for members in (np.flatnonzero(labels == 0), np.flatnonzero(labels == 1)):
         rows[:, members] = members[(uniform[:, members] * len(members)).astype(int)]
     return rows
-
-
-def auroc_difference(labels: np.ndarray, scores: np.ndarray, minus: np.ndarray, resamples: int, seed: int) -> dict:
-    """The paired difference, with 95% intervals by DeLong's method and by a stratified percentile bootstrap."""
-    difference, error = delong(labels, scores, minus)
-    rows = stratified_resamples(labels, resamples, seed)
-    resampled = auroc(labels, scores[rows]) - auroc(labels, minus[rows])
-    return {
-        "difference": difference,
-        "standard_error": error,
-        "delong": [difference - Z95 * error, difference + Z95 * error],
-        "bootstrap": np.quantile(resampled, [0.025, 0.975]).tolist(),
-    }

@@ -9,6 +9,7 @@ from cohortlock.metrics.contract import table_metrics, with_tokens
 from cohortlock.metrics.curves import average_precision, wilson
 from cohortlock.metrics.decisions import THRESHOLD
 from cohortlock.metrics.discrimination import Z95
+from cohortlock.metrics.score_intervals import observed_interval, percentile_interval
 
 POWER_80 = Z95 + NormalDist().inv_cdf(0.8)
 MIN_DEFINED = 0.9  # an interval needs its metric to exist in this share of the resamples
@@ -34,12 +35,13 @@ def subject_resamples(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
 
 
 def intervals(labels: np.ndarray, probability: np.ndarray, resamples: int, seed: int) -> dict[str, list[float] | None]:
-    """Percentile intervals from resampling subjects; Wilson's for the four proportions."""
+    """Score intervals for the AUROC and the four proportions; for the rest, percentiles over resampled subjects."""
     rows = subject_resamples(labels, resamples, seed)
     found = {
-        name: np.nanquantile(values, [0.025, 0.975]).tolist() if np.isfinite(values).mean() >= MIN_DEFINED else None
+        name: percentile_interval(values) if np.isfinite(values).mean() >= MIN_DEFINED else None
         for name, values in all_metrics(labels[rows], probability[rows]).items()
     }
+    found["auroc"] = list(observed_interval(labels, probability))
     called, positive = probability >= THRESHOLD, labels == 1
     for name, among in {"sensitivity": positive, "specificity": ~positive, "ppv": called, "npv": ~called}.items():
         right = (called == positive)[among]

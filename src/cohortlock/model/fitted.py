@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.model.batch import Data, Fits, State
@@ -40,22 +41,43 @@ class Fitted:
         """Samples with covariates but no measurements, for scoring A."""
         return Data(np.ones((n, len(self.features))), self.features, self.scale, clinical)
 
-    def inputs(self, data: Data) -> tuple[Matrix, np.ndarray, np.ndarray]:
-        """New samples as the state expects them: normalised values, encoded covariates and their rows."""
+    def feature_weights(self) -> pd.Series:
+        """For each feature that is used, its share of the weight that the selection gives them."""
+        weights = np.zeros(len(self.features))
+        for part in self.state["parts"]:
+            design = part["design"]
+            own = design["weight"][0] ** 2
+            np.add.at(weights, self.pool[design["columns"][0]], own / max(own.sum(), 1e-300))
+        used = self.used()
+        return pd.Series(weights[used] / len(self.state["parts"]), [self.features[j] for j in used])
+
+    def inputs(self, data: Data, *, impute_absent: bool = False) -> tuple[Matrix, np.ndarray, np.ndarray]:
+        """New samples as the state expects them: normalised values, encoded covariates and their rows.
+
+        Absent features are refused unless the check has weighed them. They then take their training mean.
+        """
         n, position = len(data.values), {feature: j for j, feature in enumerate(data.features)}
         source = np.array([position.get(feature, -1) for feature in self.features])
-        if absent := [self.features[j] for j in self.used() if source[j] < 0]:
-            raise CohortlockError(f"The samples lack {len(absent)} features that the model uses: {listed(absent)}.")
-        if self.abundance[source < 0].sum() > MAX_ABSENT_READS:
-            absent = [self.features[j] for j in np.argsort(-self.abundance) if source[j] < 0]
-            raise CohortlockError(f"The samples lack genes that their library sizes depend on: {listed(absent)}.")
+        if not impute_absent:
+            self._refuse_absent(source < 0)
         values = np.where(source < 0, 0.0 if self.scale == "counts" else np.nan, data.values[:, source])
-        normalised = self.recipe.normalisation.apply(
-            self.normalisation, Data(values, self.features, self.scale), self.pool
-        )
+        with np.errstate(divide="ignore", invalid="ignore"):  # a sample may have no read in any gene that is known
+            aligned = Data(values, self.features, self.scale)
+            normalised = np.array(self.recipe.normalisation.apply(self.normalisation, aligned, self.pool))
+        for part in self.state["parts"]:
+            columns, centre = part["design"]["columns"][0], part["design"]["centre"][0]
+            absent = source[self.pool[columns]] < 0
+            normalised[:, columns[absent]] = centre[absent]
         return Matrix(normalised, self.pool), encode_clinical(data.clinical, self.levels, n), np.arange(n)[None]
 
-    def predict(self, data: Data) -> dict[str, np.ndarray]:
+    def _refuse_absent(self, absent: np.ndarray) -> None:
+        if names := [self.features[j] for j in self.used() if absent[j]]:
+            raise CohortlockError(f"The samples lack {len(names)} features that the model uses: {listed(names)}.")
+        if self.abundance[absent].sum() > MAX_ABSENT_READS:
+            names = [self.features[j] for j in np.argsort(-self.abundance) if absent[j]]
+            raise CohortlockError(f"The samples lack genes that their library sizes depend on: {listed(names)}.")
+
+    def predict(self, data: Data, *, impute_absent: bool = False) -> dict[str, np.ndarray]:
         """Each view's probabilities. A sample gets the same ones alone as among others."""
-        scored = score_recipe(self.recipe, self.state, *self.inputs(data))
+        scored = score_recipe(self.recipe, self.state, *self.inputs(data, impute_absent=impute_absent))
         return {view: scored[view][0] for view in sorted(scored)}

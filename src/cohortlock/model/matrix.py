@@ -7,6 +7,7 @@ import numpy as np
 from cohortlock.model.batch import Fits
 from cohortlock.model.compiled import compiled, dense
 
+MAX_TRAINING_ROWS = np.iinfo(np.int16).max  # rows are numbered and counted in 16 bits
 BLOCK = 256  # features at a time, so that all fits find them in the processor's cache
 
 

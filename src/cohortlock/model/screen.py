@@ -8,7 +8,7 @@ from cohortlock.model.batch import Data, Fits, Memo, Step
 from cohortlock.model.compiled import compiled
 from cohortlock.model.matrix import Matrix
 
-LAST_BITS = 2**20 - 1
+NOISE_BITS = 20  # of a score's 52, the last are rounding noise
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,22 @@ class Screen:
         and breaks ties by name.
         """
         keys, k, freedom = np.empty(self.sd.shape, np.int64), min(k, self.sd.shape[1]), self.fits.rows.shape[1] - 2
-        _sort_keys(self.contrast, self.sd, np.zeros(0) if floor is None else floor, freedom, keys.view(float), keys)
+        last_bits = 2 ** max(NOISE_BITS, self.sd.shape[1].bit_length()) - 1  # room for every feature's position
+        floor = np.zeros(0) if floor is None else floor
+        _sort_keys(self.contrast, self.sd, floor, freedom, last_bits, keys.view(float), keys)
         keys.partition(-k, axis=1)
-        return LAST_BITS - (np.sort(keys[:, -k:], axis=1)[:, ::-1] & LAST_BITS)
+        return last_bits - (np.sort(keys[:, -k:], axis=1)[:, ::-1] & last_bits)
 
 
 @compiled
 def _sort_keys(
-    contrast: np.ndarray, sd: np.ndarray, floor: np.ndarray, freedom: int, score: np.ndarray, keys: np.ndarray
+    contrast: np.ndarray,
+    sd: np.ndarray,
+    floor: np.ndarray,
+    freedom: int,
+    last_bits: int,
+    score: np.ndarray,
+    keys: np.ndarray,
 ) -> None:
     for f in range(len(sd)):
         if len(floor):
@@ -79,7 +87,7 @@ def _sort_keys(
             for j in range(sd.shape[1]):
                 score[f, j] = contrast[f, j] ** 2 + freedom * sd[f, j] ** 2 if sd[f, j] > 0 else 0.0
         for j in range(sd.shape[1]):
-            keys[f, j] = ((keys[f, j] + LAST_BITS // 2) | LAST_BITS) - j
+            keys[f, j] = ((keys[f, j] + last_bits // 2) | last_bits) - j
 
 
 def pick(values: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -16,14 +16,6 @@ MODEL_FORMAT = 1
 DTYPES = {"f": "<f8", "i": "<i8", "b": "|b1"}
 
 
-def check_format(document: dict[str, Any], supported: int, what: str) -> dict[str, Any]:
-    if document.get("format") != supported:
-        raise CohortlockError(
-            f"{what} has format {document.get('format')}, and this cohortlock reads format {supported}. Upgrade it."
-        )
-    return document
-
-
 def _encode(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         raw = value.astype(DTYPES[value.dtype.kind]).tobytes()
@@ -64,7 +56,10 @@ def dump_model(fitted: Fitted) -> dict[str, Any]:
 
 
 def load_model(document: dict[str, Any]) -> Fitted:
-    check_format(document, MODEL_FORMAT, "The model")
+    if document.get("format") != MODEL_FORMAT:
+        raise CohortlockError(
+            f"The model has format {document.get('format')}, and this cohortlock reads {MODEL_FORMAT}. Upgrade it."
+        )
     recipe = build_recipe(document["recipe"], document["scale"])
     fitted = Fitted(recipe, document["scale"], document["features"], document["levels"], **_decode(document["learned"]))
     return _convert_boosters(fitted, to_text=False)

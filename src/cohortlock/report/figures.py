@@ -14,7 +14,7 @@ COLOURS = {"A": "#0072B2", "B": "#E69F00", "C": "#009E73"}  # from Okabe and Ito
 LINES = {"A": "--", "B": ":", "C": "-"}
 MARKERS = {"A": "s", "B": "^", "C": "o"}
 NAMES = {"A": "A clinical", "B": "B omics", "C": "C combined"}
-SPLITS = {"internal": "Internal (out of fold)", "external": "External"}
+SPLITS = {"internal": "Internal (cross-validated)", "external": "External"}
 GREY, DARK, ACCENT = "#999999", "#333333", "#882255"
 LOW_TO_HIGH = LinearSegmentedColormap.from_list("level", ["#F4B6D2", ACCENT, "#2B0A3D"]).with_extremes(bad=GREY)
 Facts = dict[str, Any]
@@ -132,12 +132,17 @@ def stability(figure: Figure, table: pd.DataFrame, facts: Facts) -> None:
     axes.plot(top["selected in bootstraps"], range(len(top)), "o", color=DARK, label="Selected in bootstraps")
     axes.plot(top["top ten in bootstraps"], range(len(top)), "x", color=ACCENT, label="Top ten in bootstraps")
     axes.set_yticks(range(len(top)), [_short(name) for name in top["feature"]])
-    axes.set(xlim=(-0.02, 1.02), ylim=(len(top) - 0.4, -0.6), xlabel="Share of fits", title=facts["standing"])
+    axes.set(
+        xlim=(-0.02, 1.02),
+        ylim=(len(top) - 0.4, -0.6),
+        xlabel="Share of fits",
+    )
+    axes.set_title(facts["standing"], fontsize=8)
     _legend(figure)
 
 
 def _explained(facts: Facts, model: dict[str, Any]) -> str:
-    text = f"In-sample {model['method']} attributions of {model['model']} (mean fold AUROC {model['fold_auroc']:.2f})."
+    text = f"In-sample {model['method']} attributions of {model['model']}."
     return "\n".join([*textwrap.wrap(text, 112), facts["standing"]])
 
 
@@ -193,7 +198,8 @@ def change_over_time(figure: Figure, table: pd.DataFrame, facts: Facts) -> None:
     axes = figure.subplots()
     axes.barh(range(len(top)), top["Cohen's d"], color=np.where(top["Cohen's d"] > 0, ACCENT, GREY))
     axes.set_yticks(range(len(top)), [_short(name) for name in top["feature"]])
-    axes.set(title=f"Descriptive only: {sizes['positive']} positive against {sizes['negative']} negative subjects")
+    groups = f"{sizes['positive']} positive against {sizes['negative']} negative subjects"
+    axes.set(title=f"Descriptive only, and may be noise: {groups}")
     axes.set(xlabel="Cohen's d of last visit minus first", ylim=(len(top) - 0.4, -0.6))
 
 

@@ -10,6 +10,16 @@ import pandas as pd
 from cohortlock.report.predictions import csv_text
 from cohortlock.report.results import Results
 
+FEATURE_TABLES: tuple[str, ...] = (
+    "stability",
+    "features",
+    "attributions",
+    "examples",
+    "dependence",
+    "overlap",
+    "coefficients",
+)
+FEATURE_TABLES += ("ranking", "panels", "change_over_time", "themes")
 STYLE = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -23,7 +33,7 @@ STYLE = {
 
 
 def table_csv(table: pd.DataFrame, marks: list[str]) -> str:
-    """Each row of a simulated, unpinned or post hoc result says so."""
+    """Each row carries the marks, such as SIMULATED, so that it cannot be quoted without them."""
     table = table.assign(note=", ".join(marks)) if marks else table
     return csv_text([table.columns, *table.astype(object).where(table.notna(), "").to_numpy().tolist()])
 
@@ -40,7 +50,8 @@ def write_report(results: Results, provenance: dict[str, Any], folder: Path) -> 
     for name in ("tables", "figures"):
         (folder / name).mkdir()
     for name, table in results.tables.items():
-        (folder / "tables" / f"{name}.csv").write_bytes(table_csv(table, marks).encode())
+        notes = [*marks, standing(results)] if name in FEATURE_TABLES else marks
+        (folder / "tables" / f"{name}.csv").write_bytes(table_csv(table, notes).encode())
     labels = [f"{outcome.column} = {text}" if text.isdigit() else text for text in (outcome.negative, outcome.positive)]
     facts = results.found.facts | {"outcomes": labels, "standing": standing(results)}
     images = {

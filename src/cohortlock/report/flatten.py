@@ -9,7 +9,15 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 WIDTH = 120
-LAYERS = ["errors", "data", "model", "metrics", "validation", "report"]  # each imports only from those before it
+LAYERS = [
+    "errors",
+    "caveats",
+    "data",
+    "model",
+    "metrics",
+    "validation",
+    "report",
+]  # each imports only from those before it
 
 
 class FlatFile:

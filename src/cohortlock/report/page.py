@@ -6,18 +6,22 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from cohortlock.caveats import in_doubt
 from cohortlock.model.recipe import VIEWS
 from cohortlock.report.figures import COLOURS, NAMES, SPLITS
-from cohortlock.report.result import declaration, limitations, methods
-from cohortlock.report.results import ROLES, Results
+from cohortlock.report.result import Design, declaration, limitations, methods
+from cohortlock.report.results import ROLES, Results, omics_adds
 
 
 def standing(results: Results) -> str:
-    """How far to trust any list of features."""
+    """How far to trust any list of features. C's own p-value is no guide, since covariates alone can make it small."""
     if (audit := results.summary.get("audit")) is None:
         return "Not audited: this ranking may be noise."
-    evidence = f"chosen model: mean fold AUROC {audit['fold_auroc']:.2f}, permutation p = {audit['permutation_p']:.3f}"
-    return f"This ranking may be noise ({evidence})." if audit["permutation_p"] > 0.05 else f"Exploratory ({evidence})."
+    omics = results.summary["metrics"][results.internal.name][results.study.views[1]]["fold_auroc"]
+    evidence = f"added-value p = {audit['added_value_p']:.3f}; omics alone, mean fold AUROC {omics:.2f}"
+    if not omics_adds(audit):
+        return f"This ranking may be noise ({evidence})."
+    return f"Exploratory ({evidence})." + " See the warnings beside the verdict." * in_doubt(results.caveats)
 
 
 def _cell(value: Any, decimals: int = 3) -> str:
@@ -43,11 +47,16 @@ def render_page(results: Results, provenance: dict[str, Any], images: dict[str, 
         record=record,
         splits=[(SPLITS[role], split) for role, split in zip(ROLES, results.splits, strict=False)],
         views=[(letter, NAMES[letter], view) for letter, view in zip(VIEWS, study.views, strict=True)],
+        caveats=results.caveats,
         colours=COLOURS,
         external=results.external,
         standing=standing(results),
-        methods=methods(study, development.chosen.recipe, development.protocol.folds, record),
-        limitations=limitations(study, len(results.ids), len(results.external.ids) if results.external else None),
+        methods=methods(
+            study, Design(development.chosen.recipe, development.protocol.folds, development.pooling), record
+        ),
+        limitations=limitations(
+            study, len(results.internal.ids), len(results.external.ids) if results.external else None
+        ),
         declaration=declaration(study, record) if results.external else None,
         provenance=provenance,
         images={name: base64.b64encode(image).decode() for name, image in images.items()},

@@ -9,17 +9,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cohortlock.caveats import Caveat
 from cohortlock.data.study import Study
 from cohortlock.explain.findings import Findings
 from cohortlock.explain.sensitivity import fold_summary
 from cohortlock.metrics.curves import calibration_bins, net_benefit, roc_points
-from cohortlock.metrics.discrimination import Z95, auroc, auroc_difference
+from cohortlock.metrics.discrimination import Z95
 from cohortlock.metrics.intervals import POWER_80, chance_error, evaluate, intervals, subjects_needed
+from cohortlock.metrics.score_intervals import (
+    CROSS_VALIDATED,
+    auroc_correlation,
+    auroc_difference,
+    auroc_interval,
+    difference_interval,
+)
 from cohortlock.model.recipe import VIEWS
 from cohortlock.model.registry import recipe_label
 from cohortlock.report.predictions import Split
-from cohortlock.report.result import Record, verdict, warnings_of
-from cohortlock.validation.cross_validation import pooled
+from cohortlock.report.result import Record, qualified, verdict, warnings_of
+from cohortlock.validation.cross_validation import mean_of_repeats
 from cohortlock.validation.development import Development
 
 ROLES = ("internal", "external")
@@ -32,17 +40,15 @@ class Results:
     study: Study
     development: Development
     record: Record
-    ids: list[str]
+    internal: Split
     run_id: str
     found: Findings  # what the cohort description, the audit and the explanation have added
+    caveats: tuple[Caveat, ...]
     external: Split | None = None
 
     @cached_property
     def splits(self) -> list[Split]:
-        internal = Split(
-            self.study.splits[0], self.ids, self.development.labels, pooled(self.development.chosen.probability)
-        )
-        return [internal, self.external] if self.external else [internal]
+        return [self.internal, self.external] if self.external else [self.internal]
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -69,12 +75,35 @@ class Results:
                 "fold_auroc": areas.mean(),
                 "fold_auroc_sd": areas.std(ddof=1),
             }
+            summary["intervals"][self.internal.name][view]["fold_auroc"] = list(
+                auroc_interval(float(areas.mean()), development.labels, CROSS_VALIDATED)
+            )
+        summary["fold_difference"] = self._fold_difference(summary)
+        summary["caveats"] = [dataclasses.asdict(caveat) for caveat in self.caveats]
         summary["corrected_fold_auroc"] = development.corrected()
         summary |= {key: self.found.facts[key] for key in ("audit", "shift") if key in self.found.facts}
         gap = summary["difference"][self.splits[-1].name]
         summary["precision"] = _precision(self.splits[-1].labels, gap, external=self.external is not None)
-        summary["verdict"] = verdict(gap) if self.external else _internal_verdict(summary.get("audit"))
+        if self.external:
+            combined = summary["intervals"][self.external.name][self.study.views[2]]["auroc"]
+            summary["verdict"] = verdict(gap, combined, self.caveats)
+        else:
+            summary["verdict"] = qualified(_internal_verdict(summary.get("audit")), self.caveats)
         return summary
+
+    def _fold_difference(self, summary: dict[str, Any]) -> dict[str, Any]:
+        """C minus A in mean fold AUROC."""
+        clinical, _, combined = self.study.views
+        metrics, edges = summary["metrics"][self.internal.name], summary["intervals"][self.internal.name]
+        a, _, c = self.internal.probability
+        interval = difference_interval(
+            metrics[combined]["fold_auroc"],
+            edges[combined]["fold_auroc"],
+            metrics[clinical]["fold_auroc"],
+            edges[clinical]["fold_auroc"],
+            auroc_correlation(self.internal.labels, c, a),
+        )
+        return {"difference": metrics[combined]["fold_auroc"] - metrics[clinical]["fold_auroc"], "interval": interval}
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -96,7 +125,9 @@ class Results:
                 for name, part in parts.items():
                     rows[name].append(pd.DataFrame({"split": role, "view": letter} | dict(part)))
         tables = {name: pd.concat(parts, ignore_index=True) for name, parts in rows.items()}
-        tables["auroc"] = tables["metrics"].query("metric == 'auroc'")
+        tables["auroc"] = tables["metrics"].query(
+            "metric == 'fold_auroc' or (metric == 'auroc' and split == 'external')"
+        )
         tables["candidates"], tables["folds"] = candidate_table(self.development), self._fold_table()
         if self.development.protocol.explain_all:
             tables["models"] = self._model_table()
@@ -112,24 +143,39 @@ class Results:
         )
 
     def _model_table(self) -> pd.DataFrame:
-        """Each candidate's C, from its subjects' mean out-of-fold probabilities."""
+        """Each candidate's C, from its subjects' mean probabilities over repeats, as in the proteomics paper."""
         labels, protocol, rows = self.development.labels, self.development.protocol, []
         for candidate in self.development.candidates:
-            p = pooled(candidate.probability)[2]
+            p = mean_of_repeats(candidate.probability)[2]
             edges = intervals(labels, p, protocol.bootstraps, protocol.seed)
             label = recipe_label(candidate.recipe)
             rows += [(label, name, v, *(edges[name] or (np.nan, np.nan))) for name, v in evaluate(labels, p).items()]
         return pd.DataFrame(rows, columns=["recipe", "metric", "value", "low", "high"])
 
 
+def model_caveats(development: Development) -> list[Caveat]:
+    """Folds in which the chosen recipe found nothing to learn from omics."""
+    omics, dealt = development.chosen.probability[1], development.dealt
+    folds = [own[deal == fold] for own, deal in zip(omics, dealt, strict=True) for fold in np.unique(deal)]
+    constant = sum(np.ptp(probability) == 0 for probability in folds)
+    if not constant:
+        return []
+    text = (
+        f"B is a constant in {constant} of {len(folds)} folds: no feature passes the filter there, or the classifier "
+        "uses none. That says nothing about omics. With many missing values, raise `filter.max_missing`."
+    )
+    return [Caveat("warning" if constant > len(folds) / 5 else "note", text)]
+
+
+def omics_adds(audit: dict[str, Any]) -> bool:
+    return audit["added_value_p"] <= 0.05 and audit["added_value"] > 0
+
+
 def candidate_table(development: Development) -> pd.DataFrame:
     return pd.DataFrame(
         {"recipe": recipe_label(candidate.recipe), "chosen": "yes" if candidate is development.chosen else ""}
         | {f"fold AUROC {view}": area for view, area in zip(VIEWS, areas.mean(1), strict=True)}
-        | {
-            "pooled AUROC C": float(auroc(development.labels, pooled(candidate.probability)[2])),
-            "run": candidate.run_id,
-        }
+        | {"run": candidate.run_id}
         for candidate, areas in zip(development.candidates, development.fold_aurocs, strict=True)
     )
 
@@ -152,8 +198,8 @@ def _precision(labels: np.ndarray, gap: dict[str, Any], *, external: bool) -> di
 def _internal_verdict(audit: dict[str, Any] | None) -> str:
     if audit is None:
         return "There is no answer yet: these cross-validated figures have not been audited or externally validated."
-    if audit["added_value_p"] <= 0.05 and audit["added_value"] > 0:
-        finding = "omics adds to the clinical data"
-    else:
-        finding = "there is no clear evidence that omics adds to the clinical data"
-    return f"In cross-validation, {finding} (p = {audit['added_value_p']:.3f}). No external cohort has been scored."
+    finding = "omics adds" if omics_adds(audit) else "there is no clear evidence that omics adds"
+    answer = f"In cross-validation, {finding} to the clinical data (p = {audit['added_value_p']:.3f})."
+    if omics_adds(audit) and audit["permutation_p"] > 0.05:
+        answer += f" But C itself is not shown to be better than chance (p = {audit['permutation_p']:.3f})."
+    return f"{answer} No external cohort has been scored."

@@ -9,14 +9,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from cohortlock.caveats import Caveat
 from cohortlock.data.cohort import Source
 from cohortlock.data.study import Study
-from cohortlock.model.recipe import Recipe
 from cohortlock.report import standalone
 from cohortlock.report.flatten import FlatFile
 from cohortlock.report.predictions import Split, predictions_csv
-from cohortlock.report.result import Record, result_md, warnings_of
-from cohortlock.validation.folds import Folds
+from cohortlock.report.result import Design, Internal, Record, result_md, warnings_of
 
 FILES = ("predictions.csv", "result.md", "analysis.py", "environment.txt")
 DISTRIBUTIONS = {
@@ -42,26 +41,26 @@ m training rows of a fit, t scored rows, p features, k selected columns.
 
 STUDY = {study}
 READERS = {readers}
-RECIPE = {recipe}
-FOLDS = {folds}
+DESIGN = {design}
 SOFTWARE = {software!r}
 # Not recomputed: the history of this analysis, frozen when the external cohort was first scored with it.
 RECORD = {record}
+CAVEATS = {caveats}
 
 if __name__ == "__main__":
-    run_analysis(STUDY, READERS, RECIPE, FOLDS, RECORD, SOFTWARE)
+    run_analysis(STUDY, READERS, DESIGN, RECORD, CAVEATS, SOFTWARE)
 '''
 
 
 def submission_files(
-    source: Source, recipe: Recipe, folds: Folds, record: Record, internal: Split, external: Split
+    source: Source, design: Design, record: Record, caveats: tuple[Caveat, ...], internal: Internal, external: Split
 ) -> dict[str, str]:
     study, flat = _portable(source, record), FlatFile()
     settings = {
         "study": flat.literal(study, defaults=False),
         "readers": flat.literal((source.text, source.read_samples, source.read_omics)),
-        "recipe": flat.literal(recipe),
-        "folds": flat.literal(folds),
+        "design": flat.literal(design),
+        "caveats": flat.literal(caveats, defaults=False),
         "record": flat.literal(record),
     }
     flat.add(standalone.__name__)
@@ -79,8 +78,8 @@ def submission_files(
     )
     pins = [f"# {line}" for line in (python, *warnings)] + [f"{name}=={versions[name]}" for name in sorted(versions)]
     texts = [
-        predictions_csv(study.views, internal, external),
-        result_md(study, recipe, folds, record, software, internal, external),
+        predictions_csv(study.views, internal.rows, external),
+        result_md(study, design, record, caveats, software, internal, external),
         script,
         "\n".join(pins) + "\n",
     ]

@@ -8,11 +8,12 @@ from cohortlock.config import Config
 from cohortlock.errors import CohortlockError
 from cohortlock.model.recipe import Recipe
 from cohortlock.model.registry import build_recipe, recipe_key, recipe_label, unsuitable
+from cohortlock.report.results import model_caveats
 from cohortlock.stages.outputs import publish_summary
 from cohortlock.stages.runs import development_files, internal_metrics, load_candidate, logged_design, scope, stage_run
 from cohortlock.stages.session import Session, say
-from cohortlock.stages.terminal import next_command, print_candidates
-from cohortlock.validation.cross_validation import cross_predict
+from cohortlock.stages.terminal import next_command, print_candidates, print_caveats
+from cohortlock.validation.cross_validation import cross_predict, out_of_fold
 from cohortlock.validation.development import Candidate, Development
 
 
@@ -21,6 +22,7 @@ def main(config: Config) -> None:
     recipes = config.recipes(session.study.omics.scale)
     development = develop(session, recipes)
     print_candidates(session, development)
+    print_caveats(model_caveats(development))
     publish_summary(session, development)
     print(f"Run ID: {development.chosen.run_id}\nNext:   {next_command(session, 'compare')}")
     if failed := len(recipes) - len(development.candidates):
@@ -32,25 +34,33 @@ def develop(session: Session, recipes: list[Recipe]) -> Development:
     protocol, labels, candidates = session.config.protocol, session.cohort.labels, []
     dealt, primary = protocol.deal(labels), build_recipe(session.config.primary, session.study.omics.scale)
     reasons = [unsuitable(recipe, session.data.features) for recipe in recipes]
+    left_out: list[str] = []
     session.introduce()
     for recipe, reason in zip(tqdm(recipes, "Developing", leave=False, disable=None), reasons, strict=True):
         if reason:
             say(f"note: {recipe_label(recipe)} is left out: {reason}.")
-            session.notes.append(f"The candidate {recipe_label(recipe)} was left out: {reason}.")
+            left_out.append(f"The candidate {recipe_label(recipe)} was left out: {reason}.")
             continue
         try:
             with stage_run(session, "develop", recipe, protocol, primary=str(recipe == primary).lower()) as run_id:
                 [probability] = cross_predict([recipe], session.data, labels, dealt)
-                session.store.log_metrics(run_id, internal_metrics(probability, labels, dealt))
-                session.store.log_files(run_id, development_files(session, probability, dealt))
-            candidates.append(Candidate(recipe, probability, run_id))
+                rows = out_of_fold(recipe, session.data, labels, dealt)
+                session.store.log_metrics(run_id, internal_metrics(probability, rows, labels, dealt))
+                session.store.log_files(run_id, development_files(session, probability, rows, dealt))
+            candidates.append(Candidate(recipe, probability, run_id, recipe == primary))
         except Exception as error:
             if len(recipes) == 1:
                 raise
             say(f"warning: {recipe_label(recipe)} failed: {error}")
     if not candidates:
         raise CohortlockError("No recipe could run on this study.")
-    return Development(candidates, labels, protocol, by_hand=session.config.names_recipe and len(recipes) == 1)
+    return Development(
+        candidates,
+        labels,
+        protocol,
+        by_hand=session.config.names_recipe and len(recipes) == 1,
+        left_out=tuple(left_out),
+    )
 
 
 def logged_development(session: Session) -> Development | None:

@@ -33,7 +33,6 @@ def explain(session: Session, development: Development, audited: Findings, theme
         with threadpool_limits(1):
             found = explain_models(development, cohort, session.data, audited.tables["stability"])
             add_sensitivity(found, development, cohort, session.data)
-        found.tables["features"]["chosen model's permutation p"] = audited.facts["audit"]["permutation_p"]
         if protocol.change_over_time and samples.time and samples.subject:
             add_change(found, session.source, cohort, session.visits)
         if themes:

@@ -5,7 +5,7 @@ import numpy as np
 from cohortlock.config import Config
 from cohortlock.errors import listed
 from cohortlock.stages.session import Session
-from cohortlock.stages.terminal import next_command
+from cohortlock.stages.terminal import next_command, print_caveats
 
 
 def main(config: Config) -> None:
@@ -34,6 +34,7 @@ def main(config: Config) -> None:
             )
         )
     print(f"\nExternal cohort: {f'{len(session.external_ids)} samples' if study.cohorts else 'none'}\n")
-    for line in session.remarks:
-        print(line)
+    print_caveats(session.caveats)
+    if not passing:
+        print("warning: No feature passes the filter, so B would be a constant. See `filter` in the configuration.")
     print(f"Next: {next_command(session, 'run')}")

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from cohortlock.caveats import gravest_first
 from cohortlock.data.cohort import Cohort
 from cohortlock.data.samples import read_covariate
 from cohortlock.data.study import Covariate
@@ -15,11 +16,13 @@ from cohortlock.explain.cohort_table import characteristics, follow_up
 from cohortlock.explain.findings import Findings
 from cohortlock.explain.ranking import rank_features
 from cohortlock.report.files import write_report, write_summary
-from cohortlock.report.results import Results
+from cohortlock.report.predictions import Split
+from cohortlock.report.results import Results, model_caveats
 from cohortlock.stages.runs import record_of, scope
 from cohortlock.stages.session import Session
 from cohortlock.stages.terminal import next_command, print_results
 from cohortlock.tracking.provenance import code_name, provenance
+from cohortlock.validation.cross_validation import out_of_fold
 from cohortlock.validation.development import Development
 
 
@@ -46,7 +49,7 @@ def cohort_table(session: Session, cohort: Cohort) -> pd.DataFrame:
 
 def gather(session: Session, development: Development, *, described: bool = True) -> Findings:
     """All that is known of the development cohort and the chosen recipe."""
-    found = Findings({"flags": session.flags, "notes": session.notes, "runs": {"develop": development.chosen.run_id}})
+    found = Findings({"notes": list(development.left_out), "runs": {"develop": development.chosen.run_id}})
     for stage in ("audit", "explain"):
         if latest := latest_findings(session, development, stage):
             found.facts["runs"][stage] = latest[0]
@@ -88,16 +91,26 @@ def development_folder(session: Session) -> Path:
 def publish_summary(session: Session, development: Development) -> None:
     run_id, found = development.chosen.run_id, gather(session, development, described=False)
     with publishing(session, run_id, development_folder(session), whole=False) as folder:
-        write_summary(
-            Results(session.study, development, record_of(session, development), session.cohort.ids, run_id, found),
-            folder,
-        )
+        write_summary(_results(session, development, run_id, found), folder)
+
+
+def _results(session: Session, development: Development, run_id: str, found: Findings) -> Results:
+    caveats = gravest_first([*model_caveats(development), *session.caveats])
+    record = record_of(session, development)
+    return Results(session.study, development, record, internal_split(session, development), run_id, found, caveats)
+
+
+def internal_split(session: Session, development: Development) -> Split:
+    """The chosen recipe's rows of predictions.csv."""
+    labels = development.labels
+    rows = out_of_fold(development.chosen.recipe, session.data, labels, development.dealt, development.pooling)
+    return Split(session.study.splits[0], session.cohort.ids, labels, rows)
 
 
 def finish_development(session: Session, development: Development, run_id: str, then: str | None = None) -> None:
     """Publish and show the results so far. `then` is the command to suggest."""
     found, target = gather(session, development), development_folder(session)
-    results = Results(session.study, development, record_of(session, development), session.cohort.ids, run_id, found)
+    results = _results(session, development, run_id, found)
     with publishing(session, run_id, target) as folder:
         build_report(session, results, folder, {"This report's run": run_id})
     print_results(results, target)

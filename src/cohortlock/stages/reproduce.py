@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from cohortlock.caveats import Caveat
 from cohortlock.config import Config
 from cohortlock.data.identity import cohort_digest
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.model.clinical import levels_of
-from cohortlock.report.result import Record
+from cohortlock.report.result import Design, Record
 from cohortlock.report.standalone import develop_and_fit, final_evaluation
 from cohortlock.report.submission import submission_files
 from cohortlock.schema import validated
@@ -18,7 +19,7 @@ from cohortlock.stages.runs import development_files, logged_design
 from cohortlock.stages.session import Session, open_store
 from cohortlock.tracking.provenance import code_name, provenance
 from cohortlock.tracking.workspace import Workspace
-from cohortlock.validation.cross_validation import cross_predict
+from cohortlock.validation.cross_validation import cross_predict, out_of_fold
 
 
 def main(config: Config) -> None:
@@ -40,21 +41,35 @@ def main(config: Config) -> None:
             differences.append("The external data differ, so they were not scored.")
             files = {}
         else:
-            internal, fitted = develop_and_fit(study, recipe, protocol.folds, cohort)
+            design = Design(recipe, protocol.folds, logged["pooling"])
+            internal, fitted = develop_and_fit(study, design, cohort)
             record, scored = validated(Record, look["record"], "The record"), final_evaluation(study, fitted, external)
-            files = submission_files(session.source, recipe, protocol.folds, record, internal, scored)
+            caveats = tuple(validated(Caveat, caveat, "A caveat") for caveat in look["caveats"])
+            files = submission_files(session.source, design, record, caveats, internal, scored)
             files = {f"submission/{name}": text for name, text in files.items()}
     else:
         dealt = protocol.deal(cohort.labels)
-        files = development_files(session, cross_predict([recipe], session.data, cohort.labels, dealt)[0], dealt)
+        [probability] = cross_predict([recipe], session.data, cohort.labels, dealt)
+        rows = out_of_fold(recipe, session.data, cohort.labels, dealt, logged["pooling"])
+        files = development_files(session, probability, rows, dealt)
+    reworded = []
     for name, text in files.items():
         before = store.text(run_id, name)
         print(f"{'identical' if text == before else 'DIFFERS  '}  {name}")
-        differences += [_difference(name, before, text)] if text != before else []
+        if text != before and name.endswith(".csv"):
+            differences.append(_difference(name, before, text))
+        elif text != before:
+            reworded.append(_difference(name, before, text))
     changes = _changes(logged, session)
     if differences:
-        raise CohortlockError("\n  ".join([f"Run {run_id} is not reproduced.", *differences, *changes]))
-    print(*(f"Without effect: {change}" for change in changes), f"Run {run_id} is reproduced byte for byte.", sep="\n")
+        raise CohortlockError("\n  ".join([f"Run {run_id} is not reproduced.", *differences, *reworded, *changes]))
+    for change in changes:
+        print(f"Without effect on the predictions: {change}")
+    if reworded:
+        print(*reworded, sep="\n")
+        print(f"Run {run_id} is reproduced: the predictions are the same, and only wording or code has changed since.")
+    else:
+        print(f"Run {run_id} is reproduced byte for byte.")
 
 
 def _difference(name: str, before: str, after: str) -> str:
@@ -75,7 +90,7 @@ def _changes(logged: dict[str, Any], session: Session) -> list[str]:
     found = [
         f"The data file {file} has changed: SHA-256 {was[:16]}, now {session.hashes[file][:16]}."
         for file, was in logged["files"].items()
-        if session.hashes[file] != was
+        if session.hashes.get(file, was) != was
     ]
     if modules := sorted({name for name, _ in then["modules"].items() ^ now["modules"].items()}):
         found.append(f"The code has changed in {listed(modules)}. The run used {code_name(then)}.")

@@ -1,61 +1,72 @@
-"""Whether a lock may look at an external cohort, and the record of that look."""
+"""Whether a lock may look at an external cohort, and the record of its checks and of that look."""
 
 import dataclasses
+import json
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from cohortlock.data.checks import check_categories, check_cohort
-from cohortlock.data.cohort import Cohort
-from cohortlock.data.identity import cohort_digest, fingerprints
-from cohortlock.data.samples import subjects_of
-from cohortlock.errors import CohortlockError, listed
-from cohortlock.model.clinical import levels_of
+from cohortlock.data.cohort import Cohort, Unlabelled
+from cohortlock.data.identity import cohort_digest
+from cohortlock.errors import CohortlockError
 from cohortlock.model.registry import recipe_label
 from cohortlock.report.result import Record
 from cohortlock.schema import validated
+from cohortlock.seal.findings import Check
 from cohortlock.stages.lock import Lock
 from cohortlock.stages.runs import record_of
 from cohortlock.stages.session import Session
-from cohortlock.tracking.ledger import Entry, Ledger, same_lock, sample_lines
+from cohortlock.tracking.ledger import Entry, History, Ledger, same_lock, sample_lines
 from cohortlock.tracking.provenance import code_name, provenance
+
+READING_KEYS = ("samples", "omics", "outcome", "clinical", "cohorts", "expected", "columns", "values")
 
 
 def ledger_of(session: Session) -> Ledger:
     return Ledger(session.workspace.folder / "ledger.yaml")
 
 
-def read_external(session: Session) -> tuple[Cohort, list[str]]:
-    """The external cohort, checked, with notes on it. Nothing is scored yet, so an error here costs no look."""
-    study, development = session.study, session.cohort
-    external = session.source.cohort("external", levels_of(development.clinical))
-    notes = check_cohort(external, study, "external")
-    notes += check_categories(external.clinical, levels_of(development.clinical))
-    known, subjects = set().union(*fingerprints(development)), set(subjects_of(development.rows, study))
-    marked = zip(external.ids, subjects_of(external.rows, study), fingerprints(external, searching=True), strict=True)
-    if both := [sample for sample, subject, marks in marked if subject in subjects or marks & known]:
-        raise CohortlockError(
-            f"The external samples {listed(both)} share a subject or their measurements with the development cohort. "
-            "Remove them from one cohort."
-        )
-    return external, notes
-
-
-def permit(session: Session, lock: Lock, external: Cohort) -> tuple[Record, Entry | None]:
+def permit(session: Session, lock: Lock, external: Cohort, check: Check) -> tuple[Record, Entry | None]:
     """The record to declare, and the earlier entry if this only reproduces it. Raises if the look is refused."""
-    history, data = ledger_of(session).history(external, session.study.outcome), cohort_digest(external)
+    history = ledger_of(session).history(external, external.labels, session.study)
+    data = cohort_digest(external)
     for entry in history.looks:
         if same_lock(entry["lock"], lock.identity) and entry["external_data"] == data:
             frozen = validated(Record, entry["record"], "The ledger's record")
             return dataclasses.replace(frozen, unpinned=session.unpinned), entry
-    if (earlier := history.looks + history.developed_on) and not session.config.options.post_hoc:
-        raise CohortlockError(_refusal(earlier[0], lock, swapped=not history.looks))
+    refuse_second_look(session, lock, history)
+    refused = [name for entry in history.checks for name in entry["refused"] if name not in check.grave]
     return dataclasses.replace(
         record_of(session, lock.development),
-        sealed=bool(earlier) or not session.study.simulated,
+        sealed=bool(history.looks or history.developed_on) or not session.study.simulated,
         earlier_looks=len(history.looks),
         developed_on_before=bool(history.developed_on),
         other_outcomes=len(history.other_outcomes),
+        checks=len(history.checks),
+        checks_with_other_locks=sum(not same_lock(entry["lock"], lock.identity) for entry in history.checks),
+        accepted=check.grave,
+        mended=tuple(dict.fromkeys(refused)),
+        changed_since_lock=tuple(_changes_since(lock, session)),
     ), None
+
+
+def _changes_since(lock: Lock, session: Session) -> list[str]:
+    """The study's settings and files that are not as they were at the lock. No path is given."""
+    then, now = lock.config["study"], json.loads(json.dumps(dataclasses.asdict(session.study)))
+    changes = []
+    for key in READING_KEYS:
+        before, after = then.get(key) or {}, now[key] or {}
+        if isinstance(before, dict) and isinstance(after, dict):
+            changes += [f"{key}.{name}" for name in {**before, **after} if before.get(name) != after.get(name)]
+        elif before != after:
+            changes.append(key)
+    known = lock.config["files"].values()
+    return changes + [f"the file {Path(file).name}" for file, found in session.hashes.items() if found not in known]
+
+
+def refuse_second_look(session: Session, lock: Lock, history: History) -> None:
+    if (earlier := history.looks + history.developed_on) and not session.config.options.post_hoc:
+        raise CohortlockError(_refusal(earlier[0], lock, swapped=not history.looks))
 
 
 def _refusal(entry: Entry, lock: Lock, *, swapped: bool) -> str:
@@ -79,7 +90,8 @@ def _refusal(entry: Entry, lock: Lock, *, swapped: bool) -> str:
 
 def ledger_entry(session: Session, lock: Lock, external: Cohort, record: Record, run_id: str) -> dict[str, Any]:
     return {
-        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "time": _now(),
+        "kind": "look",
         "look": "post hoc" if record.post_hoc else "first",
         "study": session.name,
         "outcome": list(vars(session.study.outcome).values()),
@@ -87,9 +99,24 @@ def ledger_entry(session: Session, lock: Lock, external: Cohort, record: Record,
         "run_id": run_id,
         "lock_run_id": lock.run_id,
         "code": code_name(provenance()),
-        "record": dataclasses.asdict(record) | {"candidates": list(record.candidates)},
+        "record": json.loads(json.dumps(dataclasses.asdict(record))),
         "lock": lock.identity,
         "external_data": cohort_digest(external),
-        "external": sample_lines(external),
-        "development": sample_lines(session.cohort),
+        "external": sample_lines(external, external.labels),
+        "development": sample_lines(session.cohort, session.cohort.labels),
     }
+
+
+def record_check(session: Session, lock: Lock, external: Unlabelled, refused: tuple[str, ...]) -> None:
+    """A check is information about the external cohort, so the ledger keeps it, once. Hold the seal."""
+    if session.study.simulated:
+        return
+    ledger = ledger_of(session)
+    entry = {"kind": "check", "study": session.name, "lock_run_id": lock.run_id, "refused": list(refused)}
+    samples = {"lock": lock.identity, "external": sample_lines(external, None)}
+    if not any(old | entry | samples == old for old in ledger.entries()):
+        ledger.append({"time": _now()} | entry | samples)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

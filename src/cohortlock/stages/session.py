@@ -1,8 +1,10 @@
 """One command's study: its files found and checked, its development cohort read once."""
 
+import copy
 import dataclasses
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,17 +12,19 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from cohortlock.caveats import Caveat, gravest_first
 from cohortlock.config import CONF, Config
 from cohortlock.data.checks import check_cohort
 from cohortlock.data.cohort import Cohort, Source
 from cohortlock.data.flags import flags
 from cohortlock.data.identity import cohort_digest
 from cohortlock.data.pins import broken_pins, download_absent, sha256_of
+from cohortlock.data.remarks import check_respellings, reading_remarks
 from cohortlock.data.samples import read_covariate, rows_in, visits_of
 from cohortlock.data.simulate import Simulation, simulate_once
 from cohortlock.data.source import open_source
-from cohortlock.data.study import Covariate, Study
-from cohortlock.data.study_file import build_study, read_study_file
+from cohortlock.data.study import MISSING, Covariate, Study
+from cohortlock.data.study_file import build_study, overridden, read_study_file
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.model.batch import Data
 from cohortlock.report.standalone import unlabelled
@@ -64,7 +68,7 @@ class Session:
     def open(cls, config: Config) -> "Session":
         """From `study=`; or, given only `run_id=`, from what that run logged."""
         options, workspace = config.options, Workspace.find(config.options.workdir)
-        if options.run_id and not config.typed("study"):
+        if options.run_id and not config.names_study:
             store = open_store(workspace)
             run = store.find(options.run_id, "develop", "audit", "explain", "lock", "final")
             return cls.from_logged(config, workspace, store.document(run.info.run_id, "config.json"))
@@ -81,7 +85,7 @@ class Session:
     @classmethod
     def from_logged(cls, config: Config, workspace: Workspace, logged: dict[str, Any]) -> "Session":
         """The files are sought where they were relative to the working folder, then where they were."""
-        study = build_study(logged["study"], "The logged study")
+        study = build_study(overridden(copy.deepcopy(logged["study"]), config.study_overrides), "The logged study")
         simulation = logged["simulation"] and validated(Simulation, logged["simulation"], "The logged simulation")
         places = [workspace.folder / logged["relative_folder"], Path(logged["folder"])]
         found = (place for place in places if all((place / file).exists() for file in study.files))
@@ -107,12 +111,14 @@ class Session:
         if self.simulation:
             simulate_once(self.simulation, self.folder)
         if not self.config.options.data_dir or self.config.command == "fetch":
-            download_absent(self.study.pins, self.folder)
+            download_absent(self.study.pins, self.folder, any_hash=self.ignore_pins)
         elif absent := [pin for pin in self.study.pins if not (self.folder / pin.file).exists()]:
             addresses = "".join(f"\n  {pin.url}" for pin in absent)
             raise CohortlockError(f"Use `cohortlock fetch`, or download{addresses}\nand put the files in {self.folder}")
         if (problem := broken_pins(self.study.pins, self.folder)) and not self.ignore_pins:
-            raise CohortlockError(f"{problem}\nReplace the file, or add pins=ignore to run with every output marked.")
+            raise CohortlockError(
+                f"{problem}\nDelete it to download it again, or add pins=ignore to run with every output marked."
+            )
         return open_source(self.study, self.folder), bool(problem)
 
     @property
@@ -134,6 +140,7 @@ class Session:
 
     @cached_property
     def _development(self) -> tuple[Cohort, list[str]]:
+        check_respellings(self.source)
         cohort, samples = self.source.cohort("development"), self.study.samples
         described = [Covariate(name) for name in samples.describe]
         for column in described + ([Covariate(samples.time, type="number")] if samples.time else []):
@@ -144,13 +151,21 @@ class Session:
     def cohort(self) -> Cohort:
         return self._development[0]
 
-    @property
-    def notes(self) -> list[str]:
-        return self._development[1]
-
     @cached_property
-    def flags(self) -> list[str]:
-        return flags(self.cohort, self.study)
+    def caveats(self) -> tuple[Caveat, ...]:
+        """On the development cohort: how it was read, and signs that it will flatter a model."""
+        notes = [Caveat("note", note) for note in self._development[1]]
+        if not self.study.clinical:
+            notes.append(Caveat("note", "The study has no covariates, so A is a constant and C is only B."))
+        remarks = reading_remarks(self.source, self.cohort, "development")
+        return gravest_first(flags(self.cohort, self.study) + remarks + notes)
+
+    def with_missing(self, spellings: Sequence[str]) -> "Session":
+        """Reading as missing what a lock read as missing, unless the study has a list of its own."""
+        if self.study.samples.missing != MISSING or tuple(spellings) == MISSING:
+            return self
+        samples = dataclasses.replace(self.study.samples, missing=tuple(spellings))
+        return dataclasses.replace(self, study=dataclasses.replace(self.study, samples=samples))
 
     @cached_property
     def data(self) -> Data:
@@ -191,16 +206,12 @@ class Session:
     def marks(self) -> str:
         return " (SIMULATED)" * self.study.simulated + " (UNPINNED)" * self.unpinned
 
-    @property
-    def remarks(self) -> list[str]:
-        return [f"note: {note}" for note in self.notes] + [f"warning: {flag}" for flag in self.flags]
-
     def introduce(self) -> None:
         """Say what was read, and anything odd about it."""
         subjects, features = self.data.values.shape
         say(f"{self.study.name}{self.marks}: {subjects} development subjects, {features:,} features.")
-        for line in self.remarks:
-            say(line)
+        for caveat in self.caveats:
+            say(str(caveat))
 
 
 def _own_folder(workspace: Workspace, study: Study, simulation: Simulation | None) -> Path:

@@ -1,4 +1,4 @@
-"""The ledger: an append-only record of which lock scored which external samples."""
+"""The ledger: an append-only record of which lock checked or scored which external samples."""
 
 import os
 from dataclasses import dataclass
@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 import yaml
 
-from cohortlock.data.cohort import Cohort
+from cohortlock.data.cohort import Unlabelled
 from cohortlock.data.identity import fingerprints
-from cohortlock.data.study import Outcome
+from cohortlock.data.study import Study
 from cohortlock.data.table import plain
 from cohortlock.errors import CohortlockError
-from cohortlock.model.storage import check_format
+from cohortlock.tracking.migration import FORMAT, current
 
-LEDGER_FORMAT = 1
 SAME_PREDICTIONS = 1e-6
 SAME_OUTCOME = 0.8  # labels that agree this often, or this seldom, ask the same question under any name
-HEADER = "# cohortlock's record of looks at external cohorts. Commit it; never edit it.\n"
-KEYS = {"run_id", "lock_run_id", "code", "outcome", "record", "lock", "external_data", "external", "development"}
+HEADER = "# cohortlock's record of checks of, and looks at, external cohorts. Commit it; never edit it.\n"
+KEYS = {
+    "look": {"run_id", "lock_run_id", "code", "outcome", "record", "lock", "external_data", "external", "development"},
+    "check": {"study", "lock", "refused", "external"},
+}
 Entry = dict[str, Any]
 
 
@@ -37,9 +39,9 @@ def same_lock(one: dict[str, Any], other: dict[str, Any]) -> bool:
     return same_inputs and same_predictions(one["predictions"], other["predictions"])
 
 
-def sample_lines(cohort: Cohort) -> list[str]:
-    """One line per sample: its label and its fingerprints, in an order that says nothing of its id."""
-    marked = zip(cohort.labels, fingerprints(cohort), strict=True)
+def sample_lines(cohort: Unlabelled, labels: np.ndarray | None) -> list[str]:
+    """One line per sample: its label or a question mark, then its fingerprints. The order says nothing of ids."""
+    marked = zip("?" * len(cohort.ids) if labels is None else labels, fingerprints(cohort), strict=True)
     return sorted(" ".join([str(label), *sorted(marks)]) for label, marks in marked)
 
 
@@ -50,6 +52,7 @@ class History:
     looks: list[Entry]  # they were scored for this outcome
     developed_on: list[Entry]  # they were the development cohort for this outcome
     other_outcomes: list[Entry]  # they were scored for another
+    checks: list[Entry]  # their measurements were checked, without labels
 
 
 @dataclass(frozen=True)
@@ -62,15 +65,16 @@ class Ledger:
             entries = [entry for entry in yaml.safe_load_all(text) if entry is not None]
         except (yaml.YAMLError, UnicodeError):
             entries = [None]
+        entries = [current("ledger.yaml", e, str(self.path)) if isinstance(e, dict) else {} for e in entries]
         for entry in entries:
-            if not isinstance(entry, dict) or not check_format(entry, LEDGER_FORMAT, str(self.path)).keys() >= KEYS:
+            if entry.get("kind") not in KEYS or not entry.keys() >= KEYS[entry["kind"]]:
                 raise CohortlockError(f"The ledger {self.path} is damaged. Restore it from version control.")
         return entries
 
     def append(self, entry: Entry) -> None:
         """The old bytes and the new entry replace the file in one step. Hold the workspace's lock."""
         old = self.path.read_bytes() if self.path.exists() else HEADER.encode()
-        new = yaml.safe_dump({"format": LEDGER_FORMAT} | entry, sort_keys=False, default_flow_style=None, width=116)
+        new = yaml.safe_dump({"format": FORMAT} | entry, sort_keys=False, default_flow_style=None, width=116)
         partial = self.path.with_name(f".{self.path.name}.new")
         with partial.open("wb") as file:
             file.write(old + b"\n---\n" + new.encode())
@@ -78,22 +82,31 @@ class Ledger:
             os.fsync(file.fileno())
         partial.replace(self.path)
 
-    def history(self, external: Cohort, outcome: Outcome) -> History:
-        found, marks = History([], [], []), fingerprints(external, searching=True)
+    def history(self, external: Unlabelled, labels: np.ndarray | None, study: Study) -> History:
+        """Without labels, an outcome is known only by its name."""
+        found, marks = History([], [], [], []), fingerprints(external, searching=True)
 
-        def agreement(lines: list[str]) -> float | None:
-            """Among the samples in common, how often the labels are equal; None if there are none."""
-            known = {mark: int(line[0]) for line in lines for mark in line.split()[1:]}
-            shared = [(label, own & known.keys()) for label, own in zip(external.labels, marks, strict=True)]
-            equal = [known[min(common)] == label for label, common in shared if common]
-            return float(np.mean(equal)) if equal else None
+        def recorded_labels(lines: list[str]) -> dict[int, str]:
+            """For each of these samples that the lines know, the label that they give it."""
+            known = {mark: line[0] for line in lines for mark in line.split()[1:]}
+            return {row: known[min(common)] for row, own in enumerate(marks) if (common := own & known.keys())}
 
+        def same_labels(recorded: dict[int, str]) -> bool:
+            if labels is None:
+                return False
+            agreed = np.mean([label == str(labels[row]) for row, label in recorded.items()])
+            return bool(max(agreed, 1 - agreed) >= SAME_OUTCOME)
+
+        outcome = [plain(text) for text in vars(study.outcome).values()]
         for entry in self.entries():
-            same_name = [plain(text) for text in entry["outcome"]] == [plain(text) for text in vars(outcome).values()]
+            if entry["kind"] == "check":  # mending the measurements may have changed their fingerprints
+                if entry["study"].removesuffix("-unpinned") == study.name or recorded_labels(entry["external"]):
+                    found.checks.append(entry)
+                continue
             for role, same_question in (("external", found.looks), ("development", found.developed_on)):
-                if (agreed := agreement(entry[role])) is None:
+                if not (recorded := recorded_labels(entry[role])):
                     continue
-                if same_name or max(agreed, 1 - agreed) >= SAME_OUTCOME:
+                if [plain(text) for text in entry["outcome"]] == outcome or same_labels(recorded):
                     same_question.append(entry)
                 elif role == "external":
                     found.other_outcomes.append(entry)

@@ -15,15 +15,14 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run,
 from mlflow.exceptions import MlflowException
 
 from cohortlock.errors import CohortlockError, listed
-from cohortlock.model.storage import check_format
+from cohortlock.tracking.migration import FORMAT, current
 from cohortlock.tracking.workspace import Workspace, folder_name, sqlite_file
 
-RUN_FORMAT = 1  # of the JSON documents that runs log
 USABLE = ("FINISHED", "active")
 FOLDER_TAG = "cohortlock.folder"
 VIEW_KEY = "candidates"  # of the saved view that `ui` links to, since MLflow's own shows no metric
 VIEW = {
-    "selectedColumns": [f"metrics.`{key}`" for key in ("oof_auroc_A", "oof_auroc_B", "oof_auroc_C", "fold_auroc_C")]
+    "selectedColumns": [f"metrics.`{key}`" for key in ("oof_auroc_A", "oof_auroc_B", "oof_auroc_C")]
     + ["tags.`stage`", "tags.`chosen`", "tags.`locked`"],
     "columnWidths": {"attributes.`Run Name`": 380},
     "orderByKey": "attributes.start_time",
@@ -111,7 +110,7 @@ class Store:
         """Text as it is; a dictionary as a JSON document with the format's number."""
         with tempfile.TemporaryDirectory() as scratch:
             for name, content in files.items():
-                text = content if isinstance(content, str) else json.dumps({"format": RUN_FORMAT} | content, indent=1)
+                text = content if isinstance(content, str) else json.dumps({"format": FORMAT} | content, indent=1)
                 (Path(scratch) / name).parent.mkdir(exist_ok=True)
                 (Path(scratch) / name).write_bytes(text.encode())
             self.client.log_artifacts(run_id, scratch)
@@ -124,7 +123,7 @@ class Store:
                 raise CohortlockError(f"The artifact {name} of run {run_id} is missing from the store.") from None
 
     def document(self, run_id: str, name: str) -> dict[str, Any]:
-        return check_format(json.loads(self.text(run_id, name)), RUN_FORMAT, f"{name} of run {run_id}")
+        return current(name, json.loads(self.text(run_id, name)), f"{name} of run {run_id}")
 
     def search(self, **tags: str) -> list[Run]:
         """Finished runs with these tags, newest first."""

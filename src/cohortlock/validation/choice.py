@@ -3,6 +3,7 @@
 import numpy as np
 
 from cohortlock.metrics.discrimination import pair_wins, stratified_resamples
+from cohortlock.metrics.score_intervals import CROSS_VALIDATED, auroc_interval
 
 
 def choose(scores: np.ndarray, margin: float | None) -> np.ndarray:
@@ -37,4 +38,7 @@ def corrected_auroc(
     left_out = areas((drawn == 0) * 1.0)[choose(np.nan_to_num(areas(drawn * 1.0)), margin), np.arange(resamples)]
     left_out = left_out[np.isfinite(left_out)] if np.isfinite(left_out).any() else np.array([0.5])
     low, high = np.quantile(left_out, [0.025, 0.975])
-    return {"estimate": float(left_out.mean()), "low": float(low), "high": float(high)}
+    estimate = float(left_out.mean())
+    # Percentiles shrink to a point when every fold is ranked perfectly.
+    least, most = auroc_interval(estimate, labels, CROSS_VALIDATED)
+    return {"estimate": estimate, "low": min(float(low), least), "high": max(float(high), most)}

@@ -7,7 +7,7 @@ import numpy as np
 
 from cohortlock.model.recipe import Recipe
 from cohortlock.validation.choice import choose, corrected_auroc
-from cohortlock.validation.cross_validation import fold_aurocs
+from cohortlock.validation.cross_validation import Pooling, fold_aurocs
 from cohortlock.validation.protocol import Protocol
 
 
@@ -16,6 +16,7 @@ class Candidate:
     recipe: Recipe
     probability: np.ndarray  # views x repeats x n, out of fold
     run_id: str = ""
+    primary: bool = False  # the protocol fixed it in advance
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,8 @@ class Development:
     labels: np.ndarray
     protocol: Protocol
     by_hand: bool = False  # the user named the recipe
+    pooling: Pooling = "balanced_folds"
+    left_out: tuple[str, ...] = ()  # why some of the protocol's candidates did not run
 
     @cached_property
     def dealt(self) -> np.ndarray:
@@ -42,6 +45,12 @@ class Development:
     @property
     def chosen(self) -> Candidate:
         return self.candidates[self.position]
+
+    @property
+    def named_by_analyst(self) -> bool:
+        """Whether the analyst, and not the protocol or its choice rule, settled the recipe."""
+        no_choice = len(self.candidates) == 1 or self.protocol.margin is None
+        return self.by_hand or (no_choice and not self.candidates[0].primary)
 
     def corrected(self) -> dict[str, float]:
         """C's mean fold AUROC, corrected for the choice."""

@@ -32,3 +32,13 @@ def fold_rows(dealt: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.nd
         held = (dealt[:, None] == np.flatnonzero(sizes == size)[:, None]).reshape(-1, dealt.shape[1])
         deal = np.repeat(np.arange(len(dealt)), (sizes == size).sum())
         yield deal, np.nonzero(~held)[1].reshape(len(held), -1), np.nonzero(held)[1].reshape(len(held), -1)
+
+
+def balanced_training(training: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Each training set, less its last subject of an outcome where another of these folds trains on fewer."""
+    keep = np.zeros(training.shape, bool)
+    for outcome in (0, 1):
+        fewest = (labels == outcome).sum() - np.bincount(folds[labels == outcome]).max()
+        has_outcome = labels[training] == outcome
+        keep |= has_outcome & (has_outcome.cumsum(axis=1) <= fewest)
+    return training[keep].reshape(len(training), -1)

@@ -1,5 +1,7 @@
 """Running the same function over many tasks: here, on local cores, or on a Dask cluster."""
 
+import os
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -39,11 +41,24 @@ class Workers:
             return
         # Threads start at once and share the data, but take turns outside compiled code; processes do neither.
         processes = seconds > WORTH_PROCESSES and (cores > FEW_CORES or not self.threads)
-        backend = {"backend": "loky", "inner_max_num_threads": 1} if processes else {"backend": "threading"}
+        loky = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _end_with, "initargs": (os.getpid(),)}
+        backend = loky if processes else {"backend": "threading"}
         with joblib.parallel_config(**backend):
             pool = joblib.Parallel(cores if processes or self.threads else 1, return_as="generator", mmap_mode="c")
         with threadpool_limits(1):
             yield from pool(joblib.delayed(function)(shared, task) for task in tasks[1:])
+
+
+def _end_with(parent: int) -> None:
+    """In a worker: a parent that is killed cannot stop its workers, so each watches for that."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere a parent's id says nothing of whether it lives
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _single_threaded(function: Callable[[Any, Any], Any], shared: Any, task: Any) -> Any:

@@ -12,6 +12,7 @@ from cohortlock.model.batch import Data, Fits, State, Step
 @dataclass(frozen=True)
 class Normalisation(Step):
     scales: ClassVar[tuple[str, ...]] = ("counts",)
+    scale_free: ClassVar[bool] = False  # whether only the order of a sample's values matters
 
     def groups(self, data: Data, fits: Fits) -> Iterator[tuple[State, np.ndarray]]:
         """What is learned from training rows, with the fits that learn just that. By default, nothing."""

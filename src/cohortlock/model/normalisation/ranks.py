@@ -13,6 +13,7 @@ from cohortlock.model.normalisation.base import Normalisation
 class Ranks(Normalisation):
     name = "ranks"
     scales = ("counts", "continuous")
+    scale_free = True
 
     def apply(self, state: State, data: Data, pool: np.ndarray) -> np.ndarray:
         return pd.DataFrame(data.values.T).rank(pct=True).to_numpy()[pool].T

@@ -1,0 +1,1 @@
+"""What stands between a lock and its one look at an external cohort."""

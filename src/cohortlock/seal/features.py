@@ -1,0 +1,119 @@
+"""Whether the model's features are present and measured, and how far their values lie from the training data."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from cohortlock.errors import listed
+from cohortlock.model.batch import Data
+from cohortlock.model.fitted import Fitted
+from cohortlock.seal.findings import Finding
+
+MOST_LOST = 0.25  # of the model's weight
+NOTABLE_READS, MOST_READS = 0.01, 0.1  # the share of development's reads that is in absent genes
+FAR = 3  # development SDs, where the default recipe clips
+MOST_FAR = 1 / 3  # of the subjects
+NOTABLE_SHIFT = 0.5  # development SDs
+
+
+def feature_findings(fitted: Fitted, development: Data, external: Data) -> Iterator[Finding]:
+    weights = fitted.feature_weights()
+    if weights.empty:
+        return
+    before = _model_inputs(fitted, development, weights.index)
+    after = _model_inputs(fitted, external, weights.index)
+    absent = list(weights.index.difference(external.features))
+    after[absent] = np.nan
+    silent = _without_reads(development, external, weights.index.drop(absent))
+    after[silent] = np.nan
+    yield from _presence(weights, before, after, absent, silent)
+    yield from _library(fitted, external)
+    yield from _distance(weights, before, after)
+
+
+def _model_inputs(fitted: Fitted, data: Data, features: pd.Index) -> pd.DataFrame:
+    """Samples x features, as the recipe normalises them."""
+    matrix = fitted.inputs(data, impute_absent=True)[0]
+    return pd.DataFrame(matrix.values[:, np.searchsorted(fitted.pool, fitted.used())], columns=features)
+
+
+def _without_reads(development: Data, external: Data, genes: pd.Index) -> list[str]:
+    """Genes that most development samples express, and no external one: a count's way of being blank."""
+    if development.scale != "counts" or len(external.values) < 5:
+        return []
+
+    def share_with_reads(data: Data) -> np.ndarray:
+        return (data.values[:, pd.Index(data.features).get_indexer(genes)] > 0).mean(axis=0)
+
+    return list(genes[(share_with_reads(development) >= 0.8) & (share_with_reads(external) == 0)])
+
+
+def _presence(
+    weights: pd.Series, before: pd.DataFrame, after: pd.DataFrame, absent: list[str], silent: list[str]
+) -> Iterator[Finding]:
+    lost_before = before.isna().to_numpy() @ weights.to_numpy()
+    lost_after = after.isna().to_numpy() @ weights.to_numpy()
+    blank = [feature for feature in after.columns[after.isna().all()] if feature not in {*absent, *silent}]
+    kinds = {"are absent and take a training value": absent, "have no reads": silent, "are blank and imputed": blank}
+    described = [
+        f"{len(features)} {state} ({listed(weights[features].sort_values(ascending=False).index, 3)})"
+        for state, features in kinds.items()
+        if features
+    ]
+    mostly_lost = int((lost_after > 0.5).sum())
+    extra = lost_after.mean() - lost_before.mean()
+    if not described and not mostly_lost and extra < 0.05:
+        return
+    seen = f"Of the model's {len(weights)} features, {'; '.join(described)}. " if described else ""
+    seen += (
+        f"Unmeasured values carry {lost_before.mean():.0%} of the model's weight in development, and "
+        f"{lost_after.mean():.0%} in the external cohort."
+    )
+    if mostly_lost:
+        seen += f" {mostly_lost} of {len(after)} external subjects lack over half of it."
+    way_on = "Supply these features under the same names, or develop and lock again on those that both cohorts have."
+    yield Finding("features", seen, way_on if extra > MOST_LOST else None)
+
+
+def _library(fitted: Fitted, external: Data) -> Iterator[Finding]:
+    reads = pd.Series(fitted.abundance, fitted.features)
+    absent = reads[~reads.index.isin(external.features)].sort_values(ascending=False)
+    if absent.sum() <= NOTABLE_READS:
+        return
+    seen = (
+        f"The external cohort lacks genes that hold {absent.sum():.0%} of development's reads "
+        f"({listed(absent.index, 3)}), so its library sizes are not comparable."
+    )
+    way_on = "Supply every gene, or develop and lock again on those that both cohorts have."
+    yield Finding("library", seen, way_on if absent.sum() > MOST_READS else None)
+
+
+def _distance(weights: pd.Series, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Finding]:
+    """A subject is far if most of the model's weight, over what was measured, is on values that are far."""
+    measured = after.columns[after.notna().any()]
+    if measured.empty:
+        return
+    weights, before, after = weights[measured], before[measured], after[measured]
+    z = (after - before.mean()) / before.std()
+    far_weight = (z.abs() > FAR).to_numpy() @ weights.to_numpy()
+    measured_weight = z.notna().to_numpy() @ weights.to_numpy()
+    far = far_weight > measured_weight / 2
+    shift = z.mean().abs().median()
+    by_chance = 0.6745 * np.sqrt(1 / len(before) + 1 / len(after))  # the median of a normal's size
+    leading = weights.idxmax()
+    seen = (
+        f"Once normalised, the model's features moved by a median of {shift:.2f} development SDs, where sampling "
+        f"alone gives about {by_chance:.2f}. {leading!r}, its heaviest, has a median of "
+        f"{before[leading].median():.4g} in development and {after[leading].median():.4g} in the external cohort."
+    )
+    if far.any():
+        seen += f" For {far.sum()} of {len(far)} external subjects, most of the model's inputs lie over {FAR} SDs away."
+    way_on = (
+        "Process both cohorts' measurements alike. If they are from different platforms, develop and lock again "
+        "with normalisation=ranks."
+    )
+    if far.mean() >= MOST_FAR:
+        yield Finding("distance", seen, way_on)
+    elif far.any() or shift > max(NOTABLE_SHIFT, 2 * by_chance):
+        yield Finding("distance", seen)
