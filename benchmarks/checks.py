@@ -18,7 +18,9 @@ COUNTS = ("uganda_hiv", "riaz_counts")
 
 def cohort_of(folder, name):
     table = pd.read_csv(folder / f"{name}_samples.csv", index_col=0)
-    return table, pd.read_csv(folder / f"{name}_omics.tsv.gz", sep="\t", index_col=0).T.loc[table.index]
+    return table, pd.read_csv(folder / f"{name}_omics.tsv.gz", sep="\t", index_col=0).T.loc[table.index].rename(
+        columns=str
+    )
 
 
 def transfer():
