@@ -34,12 +34,13 @@ def transfer():
                 continue
             (table, values), (new_table, new_values) = cohorts[one], cohorts[other]
             shared = sorted(COVARIATES & {*table} & {*new_table})
-            development = unlabelled(values, table[shared])
-            external = unlabelled(new_values.add_prefix("new ", axis=0), new_table[shared].add_prefix("new ", axis=0))
+            scale = "counts" if one in COUNTS else "continuous"
+            development = unlabelled(values, table[shared], scale)
+            external = unlabelled(
+                new_values.add_prefix("new ", axis=0), new_table[shared].add_prefix("new ", axis=0), scale
+            )
             try:
-                check = check_of(
-                    development, table["outcome"].to_numpy(), external, "counts" if one in COUNTS else "continuous"
-                )
+                check = check_of(development, table["outcome"].to_numpy(), external)
             except CohortlockError as error:
                 row(folder.name, one, other, str(error), "")
                 continue

@@ -5,15 +5,15 @@ import sys
 import time
 from pathlib import Path
 
-from cohortlock.config import load_config
+from cohortlock.commands.request import parse_request
+from cohortlock.core.registry import unsuitable
 from cohortlock.data.simulate import Simulation, simulate
-from cohortlock.data.source import open_source
-from cohortlock.data.study_file import build_study, read_study_file
-from cohortlock.model.registry import unsuitable
+from cohortlock.readers.source import open_source
+from cohortlock.readers.study_file import build_study, read_study_file
 
 ROOT = Path(__file__).resolve().parents[1]
 # The peer and the null studies are the tests'. Worker processes inherit this path.
-sys.path.insert(0, str(ROOT / "tests"))
+sys.path.insert(0, str(ROOT / "tests" / "support"))
 
 
 def shared_data():
@@ -27,11 +27,11 @@ def source_of(name):
     return open_source(build_study(read_study_file(path, {}), name), path.parent)
 
 
-DEFAULT = load_config("run", [])
+DEFAULT = parse_request("run", [])
 
 
 def default_candidates(data):
-    return [recipe for recipe in DEFAULT.recipes(data.scale) if not unsuitable(recipe, data.features)]
+    return [recipe for recipe in DEFAULT.recipes(data.scale) if not unsuitable(recipe, data)]
 
 
 def header(*cells):

@@ -18,11 +18,12 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from cohortlock.core.data import Measurements
+from cohortlock.core.development import Candidate, Development
+from cohortlock.core.fitted import fit
+from cohortlock.core.stacks import Stacker
+from cohortlock.core.views import C
 from cohortlock.data.simulate import Simulation, simulate
-from cohortlock.model.batch import Data
-from cohortlock.model.fitted import Fitted
-from cohortlock.validation.cross_validation import cross_predict
-from cohortlock.validation.development import Candidate, Development
 
 TRAINING, DRAWS = 34, 20
 
@@ -40,8 +41,8 @@ def tasks():
     """Name, whether the defaults were tuned on it, training cohort, labels (-1: unused), scoring cohort, flipped."""
     london, africa, liver = cohort("tb"), cohort("tb", "external"), cohort("nafld")
     arthritis, covid = cohort("atrpred"), cohort("gisby")
-    fibrosis, activity = liver.rows["fibrosis stage"].astype(int).to_numpy(), liver.clinical["nas score"]
-    age, severity = arthritis.clinical["age"], arthritis.clinical["BLDAS"]
+    fibrosis, activity = liver.rows["fibrosis stage"].astype(int).to_numpy(), liver.data.covariates["nas score"]
+    age, severity = arthritis.data.covariates["age"], arthritis.data.covariates["BLDAS"]
     return [
         ("tb London to South Africa", True, london, london.labels, africa, False),
         ("tb London to South Africa", True, london, london.labels, africa, True),
@@ -52,7 +53,7 @@ def tasks():
         ("nafld activity 5 or more", True, liver, activity >= 5, None, True),
         ("nafld fibrosis 2 or 0-1", True, liver, np.where(fibrosis > 2, -1, fibrosis == 2), None, False),
         ("atrpred response", True, arthritis, arthritis.labels, None, False),
-        ("atrpred sex", True, arthritis, arthritis.clinical["male"], None, False),
+        ("atrpred sex", True, arthritis, arthritis.data.covariates["male"], None, False),
         ("atrpred high disease activity", True, arthritis, upper_half(severity), None, False),
         ("gisby COVID-19", True, covid, covid.labels, None, True),
         ("tb South Africa to London", False, africa, africa.labels, london, False),
@@ -68,12 +69,12 @@ def draw(training, labels, scoring, flipped, seed):
     labels = np.asarray(labels, int)
     usable = np.flatnonzero(labels >= 0)
     chosen, rest = train_test_split(usable, train_size=TRAINING, stratify=labels[usable], random_state=seed)
-    y, values, features = labels[chosen], training.omics.values, training.omics.features
+    y, values, features = labels[chosen], training.data.values, training.data.features
     if flipped:
         y[np.random.default_rng(seed).choice(TRAINING, TRAINING // 4, replace=False)] ^= 1
-    new, truth = (scoring.omics.values, scoring.labels) if scoring else (values[rest], labels[rest])
+    new, truth = (scoring.data.values, scoring.labels) if scoring else (values[rest], labels[rest])
     scale = "counts" if len(features) > 10_000 else "continuous"
-    return Data(values[chosen], features, scale), y, Data(new, features, scale), truth
+    return Measurements(values[chosen], features, scale, {}), y, Measurements(new, features, scale, {}), truth
 
 
 def common_practice(data, y, new):
@@ -88,15 +89,16 @@ def common_practice(data, y, new):
 
 
 def development_of(data, y):
-    recipes, protocol = default_candidates(data), DEFAULT.protocol
-    predicted = cross_predict(recipes, data, y, protocol.deal(y))
-    return Development([Candidate(*each) for each in zip(recipes, predicted, strict=True)], y, protocol)
+    recipes = default_candidates(data)
+    predicted = Stacker(data).cross_predict(recipes, y, DEFAULT.protocol.folds.deal(y))
+    origins = ["primary"] + ["challenger"] * (len(recipes) - 1)
+    return Development(tuple(map(Candidate, recipes, origins, predicted)), y, DEFAULT.protocol)
 
 
 def scores(data, y, new, truth):
     development = development_of(data, y)
     recipes = (development.candidates[0].recipe, development.chosen.recipe)
-    predicted = [common_practice(data, y, new), *(Fitted.fit(each, data, y).predict(new)["C"] for each in recipes)]
+    predicted = [common_practice(data, y, new), *(fit(each, data, y).predict(new)[C] for each in recipes)]
     return [metric(truth, p) for metric in (roc_auc_score, brier_score_loss) for p in predicted]
 
 
@@ -126,8 +128,8 @@ def combining():
                 data, y, new, truth = draw(liver, labels, None, False, 2000 + seed)
                 for each, outcome in ((data, y), (new, truth)):
                     shift = 0.8 * outcome * (signal != "omics only")
-                    each.clinical.update({key: rng.normal(size=len(outcome)) + shift for key in "uv"})
-                predicted = Fitted.fit(default_candidates(data)[0], data, y).predict(new)
+                    each.covariates.update({key: rng.normal(size=len(outcome)) + shift for key in "uv"})
+                predicted = fit(default_candidates(data)[0], data, y).predict(new)
                 found.append([roc_auc_score(truth, p) for p in predicted.values()])
             row(name, signal, *np.mean(found, axis=0))
 
@@ -135,16 +137,16 @@ def combining():
 def replaced(seed, real):
     if real is None:
         _, counts = simulate(Simulation(seed=seed, genes=2000, signal=0, serostatus=0))
-        real = Data(counts.to_numpy(float)[:TRAINING], list(counts.columns), "counts")
+        real = Measurements(counts.to_numpy(float)[:TRAINING], list(counts.columns), "counts", {})
     rng = np.random.default_rng(seed)
     clinical = {key: rng.integers(2, size=TRAINING) * 1.0 for key in "uv"}
-    data = Data(real.values[rng.permutation(len(real.values))[:TRAINING]], real.features, "counts", clinical)
-    return development_of(data, rng.permutation(TRAINING) % 2).position != 0
+    data = Measurements(real.values[rng.permutation(len(real.values))[:TRAINING]], real.features, "counts", clinical)
+    return development_of(data, rng.permutation(TRAINING) % 2).chosen.origin != "primary"
 
 
 def noise():
     header("Noise", "Studies", "Share in which the primary is replaced")
-    blood = Data(cohort("tb").omics.values, cohort("tb").omics.features, "counts")
+    blood = Measurements(cohort("tb").data.values, cohort("tb").data.features, "counts", {})
     for name, real in (("simulated counts", None), ("tb London with random labels", blood)):
         row(name, 200, np.mean(Parallel(-1, max_nbytes=None)(delayed(replaced)(seed, real) for seed in range(200))))
 

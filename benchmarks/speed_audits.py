@@ -5,9 +5,11 @@ from common import header, row, simulated, timed
 from sklearn import model_selection
 
 from cohortlock import OmicsClassifier, cross_val_predict, permutation_test
-from cohortlock.estimator import _prepare
-from cohortlock.validation.folds import Folds
-from cohortlock.validation.permutation import Procedure
+from cohortlock.audits.permutation import Procedure
+from cohortlock.core.folds import Folds
+from cohortlock.core.stacks import Stacker
+from cohortlock.core.views import C, Contrast
+from cohortlock.estimator import _problem
 
 import oracle
 
@@ -77,9 +79,11 @@ def audits():
     for (n, p), name in cases + [(shape, name) for shape in (UNTUNED, LARGE) for name in list(RECIPES)[:3]]:
         model, X, y, peer, values = case(n, p, name)
         (theirs, folds, null), ours = peer_audit(peer, values, y), our_audit(model, X, y)
-        shuffler, (recipe, data, _, _) = np.random.RandomState(0), _prepare(model, X, y)
+        shuffler, (recipe, data, _, _) = np.random.RandomState(0), _problem(model, X, y)
         labels = np.array([y[shuffler.permutation(n)] for _ in null])  # scikit-learn's own permutations
-        same = Procedure([recipe], data, folds).scores(labels, np.array([folds.deal(each) for each in labels]))
+        same = Procedure([recipe], Stacker(data), folds, Contrast(C)).scores(
+            labels, np.array([folds.deal(each) for each in labels])
+        )
         row(
             f"{n} x {p:,}",
             name,

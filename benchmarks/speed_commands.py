@@ -19,8 +19,8 @@ from sklearn.pipeline import make_pipeline
 from speed_audits import FOLDS, LARGE, SMALL, UNTUNED, SameFolds, peer_audit
 
 from cohortlock.data.simulate import write_geo_files
-from cohortlock.data.source import open_source
-from cohortlock.data.study_file import build_study, read_study_file
+from cohortlock.readers.source import open_source
+from cohortlock.readers.study_file import build_study, read_study_file
 
 import oracle
 
@@ -67,7 +67,8 @@ def through_mlflow(name, words):
 
 def numeric(cohort):
     columns = [
-        np.where(v == "", np.nan, v == v[v != ""][0]) if v.dtype == object else v for v in cohort.clinical.values()
+        np.where(v == "", np.nan, v == v[v != ""][0]) if v.dtype == object else v
+        for v in cohort.data.covariates.values()
     ]
     return np.column_stack(columns)
 
@@ -76,7 +77,7 @@ def plain_default_run(folder):
     """Both audits for five of the seven candidates, and nothing else: less than the run does."""
     study = build_study(read_study_file(ROOT / "conf/study/gse129705.yaml", {}), "gse129705")
     cohort = open_source(study, folder).cohort("development")
-    X, seconds = np.column_stack([numeric(cohort), oracle.log_cpm(cohort.omics.values)]), 0
+    X, seconds = np.column_stack([numeric(cohort), oracle.log_cpm(cohort.data.values)]), 0
     for selection, k, classifier in [
         *(("moderated_t", k, "ridge") for k in (200, 20, 500)),
         ("f_test", 50, "ridge"),
@@ -92,7 +93,7 @@ def plain_paper_run():
     import shap
 
     cohort = source_of("altra-standin").cohort("development")
-    X, y, q = np.column_stack([numeric(cohort), cohort.omics.values]), cohort.labels, len(cohort.clinical)
+    X, y, q = np.column_stack([numeric(cohort), cohort.data.values]), cohort.labels, len(cohort.data.covariates)
 
     def pipeline(name, k=30):
         return make_pipeline(oracle.Joint(q, k), oracle.Learner(name, solver=oracle.QUICK))

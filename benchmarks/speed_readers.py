@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from common import header, row, timed
 
-from cohortlock.data.source import open_source
-from cohortlock.data.study import Omics, Outcome, Samples, Study
+from cohortlock.readers.source import open_source
+from cohortlock.readers.study import Omics, Outcome, Samples, Study
 
 
 def files(times):
@@ -53,7 +53,11 @@ def readers():
                     Outcome("y", "1", "0"),
                 )
                 source = open_source(study, Path(folder))
-                call = (source.measurements, ids, ids) if layout else (source.sample_table,)
+                call = (
+                    (source.measurements, ids, ids)
+                    if layout
+                    else (lambda study=study, folder=folder: open_source(study, Path(folder)).table,)
+                )
                 theirs = min(timed(pd.read_csv, path, **options)[0] for _ in range(7))
                 ours = min(timed(*call)[0] for _ in range(7))
                 row(

@@ -20,3 +20,18 @@ def lab(tmp_path):
     from lab import Lab
 
     return Lab(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A whole run, with the benchmark's names for views and splits."""
+    from lab import Lab
+
+    lab = Lab(tmp_path_factory.mktemp("finished"))
+    lab.study |= {
+        "views": ["serostatus_only", "expression_only", "combined"],
+        "splits": ["internal_oof_c1", "external_c2"],
+    }
+    lab.save()
+    lab("run", "open_external=true")
+    return lab

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
@@ -66,3 +67,28 @@ def test_cross_validation_and_permutation(study):
 def test_mistakes_are_named(study, settings, change, message):
     with pytest.raises(ValueError, match=message):
         OmicsClassifier(**settings).fit(*change(*study))
+
+
+def test_cross_val_predict_is_near_a_half_on_useless_covariates():
+    """V7."""
+    y, pooled, within = np.repeat([1, 0], [18, 16]), [], []
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(34, 12))).assign(u=rng.integers(2, size=34), v=rng.integers(2, size=34))
+        model = OmicsClassifier(scale="continuous", clinical=["u", "v"])
+        predicted = cross_val_predict(model, X, y, random_state=10**6 + seed)
+        pooled.append(roc_auc_score(y, predicted["clinical_only"]))
+        within.append(predicted.attrs["fold_auroc"]["clinical_only"])
+    assert np.mean(pooled) > 0.43
+    assert np.mean(within) == pytest.approx(0.5, abs=0.02)
+
+
+def test_the_right_feature_is_selected_among_over_a_million():
+    """V13."""
+    y = np.arange(8) % 2
+    X = np.random.default_rng(0).normal(size=(8, 2**20 + 50))
+    X[:, 999_999] += 1000 * y  # the last in order of name
+    model = OmicsClassifier(scale="continuous", selection={"name": "f_test", "k": 1}).fit(X, y)
+    assert model.selected_features_ == ["999999"]
+    with pytest.raises(ValueError, match="over the limit"):
+        model.fit(np.ones((40_000, 2)), np.arange(40_000) % 2)

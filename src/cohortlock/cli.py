@@ -4,76 +4,129 @@ import importlib
 import os
 import shlex
 import sys
-import warnings
+from typing import NamedTuple
+
+import click
 
 from cohortlock import __version__
-from cohortlock.errors import CohortlockError, listed
+from cohortlock.errors import CohortlockError
 
-COMMANDS = {
-    "run": "develop, choose, audit, explain and lock; with open_external=true, final too",
-    "develop": "cross-validate one recipe, or a sweep such as classifier=ridge,svc",
-    "compare": "list the development runs, and which the choice rule picks",
-    "audit": "permutation tests and stability, on the development cohort",
-    "explain": "attributions and sensitivity analyses, on the development cohort",
-    "lock": "freeze the chosen recipe, or that of run_id=ID",
-    "check": "compare the external measurements with development, reading no label",
-    "final": "score the external cohort once, with the latest lock or run_id=ID",
-    "reproduce": "recompute run_id=ID from what it logged, and compare the bytes",
-    "verify": "FOLDER: check a submission's four files; execute=true also runs its code",
-    "predict": "samples=FILE omics=FILE [out=FILE]: score new samples with a lock",
-    "init": "SAMPLES OMICS [out=FILE]: draft a study file",
-    "inspect": "describe the development cohort as it will be read",
-    "fetch": "download a study's pinned files",
-    "ui": "open MLflow on this computer; port=5000",
+
+class Help(NamedTuple):
+    summary: str
+    settings: tuple[str, ...]
+    arguments: str = ""
+
+
+SETTINGS = {
+    "study=NAME|FILE": "demo (simulated, the default), gse129705, altra, or a study file",
+    "study.KEY=VALUE": "a key of the study, such as study.outcome.column=response",
+    "data_dir=FOLDER": "where the study's files are",
+    "pins=ignore": "run on files whose hashes differ, and mark every output",
+    "workdir=FOLDER": "holds the store, the outputs and the ledger",
+    "protocol=NAME": "default, quick or proteomics_paper; set it with protocol.KEY=VALUE",
+    "STEP=NAME": "a normalisation, selection or classifier; set it with selection.k=50, and sweep with commas",
+    "run_id=ID": "a run's ID, or a unique start of it",
+    "n_jobs=N": "cores for the audits; -1 is all",
+    "scheduler=ADDRESS": "a Dask scheduler for the audits",
+    "themes=FILE": "a GMT file, for counting the leading features by theme",
+    "open_external=true": "go on to score the external cohort",
+    "accept=FINDING,...": "go ahead past these grave findings; every output says so",
+    "post_hoc=true": "allow a second look; every output says so",
+    "execute=true": "also run analysis.py, with your own permissions",
+    "out=FILE": "where to write",
+    "port=5000": "on 127.0.0.1",
 }
-USAGE = f"""usage: cohortlock COMMAND [KEY=VALUE ...]
+STUDY = ("study", "study.KEY", "data_dir", "pins", "workdir")
+RECIPE = (*STUDY, "protocol", "STEP")
+WORKERS = ("n_jobs", "scheduler")
+COMMANDS = {
+    "run": Help(
+        "Develop, choose, audit, explain and lock.",
+        (*RECIPE, *WORKERS, "themes", "open_external", "accept", "post_hoc"),
+    ),
+    "develop": Help("Cross-validate one recipe, or a sweep such as classifier=ridge,svc.", RECIPE),
+    "compare": Help("List the development runs, and which the choice rule picks.", (*STUDY, "protocol")),
+    "audit": Help("Run the permutation tests and stability, in development.", (*RECIPE, "run_id", *WORKERS)),
+    "explain": Help("Attribute and test sensitivity, in development.", (*RECIPE, "run_id", *WORKERS, "themes")),
+    "lock": Help("Freeze the chosen recipe, or that of run_id=ID.", (*RECIPE, "run_id")),
+    "check": Help(
+        "Compare the external measurements with development's, without labels.",
+        (*STUDY, "run_id", "accept", "post_hoc"),
+    ),
+    "final": Help("Check and score the external cohort, once, with a lock.", (*STUDY, "run_id", "accept", "post_hoc")),
+    "reproduce": Help("Recompute a run from what it logged, and compare.", ("run_id", "data_dir", "workdir")),
+    "verify": Help("Check a submission's four files.", ("study", "data_dir", "execute"), "FOLDER"),
+    "predict": Help("Score new samples with a lock.", (*STUDY, "run_id", "out"), "samples=FILE omics=FILE"),
+    "init": Help("Draft a study file. Join several files of a kind with commas.", ("out",), "SAMPLES OMICS"),
+    "inspect": Help("Describe the development cohort as it will be read.", STUDY),
+    "fetch": Help("Download a study's pinned files.", STUDY),
+    "ui": Help("Open MLflow on this computer.", ("study", "workdir", "port")),
+}
+QUIET_MLFLOW = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+}
 
-Does omics predict the outcome better than the clinical data?
 
-commands:
-{chr(10).join(f"  {name:<10} {what}" for name, what in COMMANDS.items())}
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120}, invoke_without_command=True
+)
+@click.version_option(__version__, message="%(version)s")
+@click.pass_context
+def commands(context: click.Context) -> None:
+    """Does omics predict the outcome better than the clinical data?
 
-common keys (docs/configuration.md has them all):
-  study=NAME|FILE      demo (simulated, the default), gse129705, altra, or a study file
-  protocol=NAME        default, quick or proteomics_paper
-  normalisation=NAME  selection=NAME  classifier=NAME  selection.k=50
-  data_dir=FOLDER  workdir=FOLDER  n_jobs=N"""
+    Each command takes settings as KEY=VALUE, and has a help page: cohortlock run --help
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
 
 
-def expand(arguments: list[str]) -> list[str]:
-    """Spell MLflow's `--overrides="a=1 b=2"` and `--key value` as plain overrides."""
-    words, rest = [], iter(arguments)
-    for word in rest:
-        if word.startswith("--"):
-            key, equals, value = word[2:].partition("=")
-            value = value if equals else next(rest, "true")
-            try:
-                words += shlex.split(value) if key == "overrides" else [f"{key.replace('-', '_')}={value}"]
-            except ValueError as error:
-                raise CohortlockError(f"Cannot split overrides={value}: {error}.") from None
-        else:
-            words.append(word)
-    return [word for word in words if word not in ("study=", "run_id=")]  # MLproject's empty defaults
+def _command(name: str, page: Help) -> click.Command:
+    def run(words: tuple[str, ...], overrides: str) -> None:
+        os.environ.update(QUIET_MLFLOW)
+        os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+        from cohortlock.commands.request import parse_request
+
+        try:
+            more = shlex.split(overrides)
+        except ValueError as error:
+            raise CohortlockError(f"Cannot split overrides={overrides}: {error}.") from None
+        importlib.import_module(f"cohortlock.commands.{name}").main(parse_request(name, [*words, *more]))
+
+    lines = [f"  {form:<20} {meaning}" for form, meaning in SETTINGS.items() if form.partition("=")[0] in page.settings]
+    return click.Command(
+        name,
+        callback=run,
+        params=[
+            click.Argument(
+                ["words"], nargs=-1, type=click.UNPROCESSED, metavar=f"{page.arguments} [KEY=VALUE]...".strip()
+            ),
+            click.Option(["--overrides"], default="", help="More settings in one word, as `mlflow run` passes them."),
+        ],
+        help=page.summary,
+        short_help=page.summary,
+        epilog="\b\nSettings (docs/configuration.md has them all):\n" + "\n".join(lines),
+        context_settings={"ignore_unknown_options": True},
+    )
+
+
+for command_name, help_page in COMMANDS.items():
+    commands.add_command(_command(command_name, help_page))
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if not arguments or {"-h", "--help"} & set(arguments) or arguments[0] == "--version":
-        print(__version__ if arguments[:1] == ["--version"] else USAGE)
-        return
-    os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
-    os.environ.update(MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT="true", MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR="false")
-    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-    if not sys.warnoptions:
-        warnings.simplefilter("ignore")
     try:
-        if arguments[0] not in COMMANDS:
-            raise CohortlockError(f"There is no command {arguments[0]!r}. Choose from {listed(COMMANDS, 20)}.")
-        from cohortlock.config import load_config
-
-        config = load_config(arguments[0], expand(arguments[1:]))
-        importlib.import_module(f"cohortlock.stages.{arguments[0]}").main(config)
+        with commands.make_context("cohortlock", sys.argv[1:] if arguments is None else list(arguments)) as context:
+            commands.invoke(context)
+    except click.exceptions.Exit:  # after a help page or the version
+        return
+    except click.ClickException as error:
+        sys.exit(f"error: {error.format_message()} See cohortlock --help.")
     except (CohortlockError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

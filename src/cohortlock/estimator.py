@@ -1,33 +1,38 @@
 """The scikit-learn face of a recipe."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from cohortlock.audits.permutation import PermutationResult, Procedure
+from cohortlock.audits.workers import Workers
+from cohortlock.core import fitted
+from cohortlock.core.data import MAX_TRAINING_ROWS, Floats, Ints, Measurements
+from cohortlock.core.development import cross_validate
+from cohortlock.core.folds import Folds
+from cohortlock.core.metrics.decisions import THRESHOLD
+from cohortlock.core.pooling import fold_aurocs, out_of_fold
+from cohortlock.core.recipe import Recipe
+from cohortlock.core.registry import build_recipe, unsuitable
+from cohortlock.core.stacks import Stacker
+from cohortlock.core.views import A, B, C, Contrast
 from cohortlock.errors import CohortlockError, listed
-from cohortlock.frames import data_from_frame
-from cohortlock.model.batch import Data
-from cohortlock.model.fitted import Fitted
-from cohortlock.model.matrix import MAX_TRAINING_ROWS
-from cohortlock.model.recipe import Recipe
-from cohortlock.model.registry import build_recipe, unsuitable
+from cohortlock.frames import new_data, training_data
 from cohortlock.schema import validated
-from cohortlock.validation.cross_validation import cross_predict, fold_aurocs, out_of_fold
-from cohortlock.validation.folds import Folds
-from cohortlock.validation.permutation import PermutationResult, Procedure
-from cohortlock.validation.workers import Workers
 
-Choice = str | Mapping[str, Any]
-VIEW_LETTERS = {"clinical_only": "A", "omics_only": "B", "combined": "C"}
+Settings = Mapping[str, object]
+Choice = str | Settings
+VIEWS_BY_NAME = {"clinical_only": A, "omics_only": B, "combined": C}
 
 
-class OmicsClassifier(ClassifierMixin, BaseEstimator):
+class OmicsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A whole recipe as one binary classifier. With no other settings, the primary recipe.
 
     Parameters
@@ -53,8 +58,8 @@ class OmicsClassifier(ClassifierMixin, BaseEstimator):
         normalisation: Choice = "auto",
         selection: Choice = "moderated_t",
         classifier: Choice = "ridge",
-        filter: Mapping[str, Any] | None = None,
-        scaling: Mapping[str, Any] | None = None,
+        filter: Settings | None = None,
+        scaling: Settings | None = None,
         view: Literal["clinical_only", "omics_only", "combined"] = "combined",
     ) -> None:
         self.scale = scale
@@ -74,17 +79,18 @@ class OmicsClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any) -> "OmicsClassifier":
-        recipe, data, labels, self.classes_ = _prepare(self, X, y)
-        self.model_ = Fitted.fit(recipe, data, labels)
-        self.n_features_in_ = len(data.features) + len(data.clinical)
+        problem = _problem(self, X, y)
+        self.classes_ = problem.classes
+        self.model_ = fitted.fit(problem.recipe, problem.data, problem.labels)
+        self.n_features_in_ = len(problem.data.features) + len(problem.data.covariates)
         if isinstance(X, pd.DataFrame):
             self.feature_names_in_ = X.columns.to_numpy(object)
         else:
             self.__dict__.pop("feature_names_in_", None)
-        self.selected_features_ = [data.features[j] for j in self.model_.used()]
+        self.selected_features_ = list(self.model_.feature_weights().index)
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
         frame = _as_frame(X)
         if not (isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")):  # columns go by position
@@ -94,28 +100,35 @@ class OmicsClassifier(ClassifierMixin, BaseEstimator):
                     "as input."
                 )
             frame = frame.set_axis(getattr(self, "feature_names_in_", range(frame.shape[1])), axis=1)
-        data = data_from_frame(frame, self.model_.scale, self.model_.levels, self.model_.features)
-        positive = self.model_.predict(data)[VIEW_LETTERS[self.view]]
+        positive = self.model_.predict(new_data(frame, self.model_))[VIEWS_BY_NAME[self.view]]
         return np.column_stack([1 - positive, positive])
 
-    def predict(self, X: Any) -> np.ndarray:
-        positive = self.predict_proba(X)[:, 1] >= 0.5
-        return self.classes_[positive.astype(int)]
+    def predict(self, X: Any) -> NDArray[Any]:
+        positive = self.predict_proba(X)[:, 1] >= THRESHOLD
+        return np.asarray(self.classes_[positive.astype(int)])
+
+
+class _Problem(NamedTuple):
+    recipe: Recipe
+    data: Measurements
+    labels: Ints
+    classes: NDArray[Any]
 
 
 def _as_frame(X: Any) -> pd.DataFrame:
     return X if isinstance(X, pd.DataFrame) else pd.DataFrame(check_array(X, ensure_all_finite="allow-nan"))
 
 
-def _prepare(model: OmicsClassifier, X: Any, y: Any) -> tuple[Recipe, Data, np.ndarray, np.ndarray]:
-    if model.scale not in ("counts", "continuous") or model.view not in VIEW_LETTERS:
-        raise CohortlockError(f"`scale` is 'counts' or 'continuous', and `view` is one of {listed(VIEW_LETTERS)}.")
+def _problem(model: OmicsClassifier, X: Any, y: Any) -> _Problem:
+    if model.scale not in ("counts", "continuous") or model.view not in VIEWS_BY_NAME:
+        raise CohortlockError(f"`scale` is 'counts' or 'continuous', and `view` is one of {listed(VIEWS_BY_NAME)}.")
     if y is None:
         raise CohortlockError("OmicsClassifier requires y to be passed, but the target y is None.")
     indexed = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series)
     if indexed and not X.index.equals(y.index) and set(X.index) == set(y.index):
         raise CohortlockError("X and y hold the same samples in different orders. Pass y.loc[X.index].")
-    frame, y = _as_frame(X), column_or_1d(y, warn=True)
+    frame = _as_frame(X)
+    y = column_or_1d(y, warn=True)
     check_consistent_length(frame, y)
     check_classification_targets(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
     classes, labels = np.unique(y, return_inverse=True)
@@ -124,11 +137,11 @@ def _prepare(model: OmicsClassifier, X: Any, y: Any) -> tuple[Recipe, Data, np.n
     if len(labels) > MAX_TRAINING_ROWS:
         raise CohortlockError(f"{len(labels):,} samples are over the limit of {MAX_TRAINING_ROWS:,}.")
     recipe = build_recipe(model.get_params(), model.scale)
-    clinical = [model.clinical] if isinstance(model.clinical, str) else [] if model.clinical is None else model.clinical
-    data = data_from_frame(frame, model.scale, [str(name) for name in clinical])
-    if reason := unsuitable(recipe, data.features):
+    clinical: Iterable[object] = [] if model.clinical is None else np.atleast_1d(np.array(model.clinical, object))
+    data = training_data(frame, model.scale, [str(name) for name in clinical])
+    if reason := unsuitable(recipe, data):
         raise CohortlockError(f"The selection cannot run: {reason}.")
-    return recipe, data, labels, classes
+    return _Problem(recipe, data, labels, classes)
 
 
 def _folds(n_splits: int, n_repeats: int, random_state: int) -> Folds:
@@ -143,11 +156,15 @@ def cross_val_predict(
     An AUROC pooled over folds is a little low on a weak signal. So `attrs["fold_auroc"]` of the result holds each
     view's mean AUROC within folds, over all `n_repeats`: report that.
     """
-    recipe, data, labels, _ = _prepare(model, X, y)
-    dealt = _folds(n_splits, n_repeats, random_state).deal(labels)
-    predicted = pd.DataFrame(out_of_fold(recipe, data, labels, dealt).T, _as_frame(X).index, list(VIEW_LETTERS))
-    areas = fold_aurocs(cross_predict([recipe], data, labels, dealt)[0], labels, dealt).mean((1, 2))
-    predicted.attrs["fold_auroc"] = dict(zip(VIEW_LETTERS, areas.tolist(), strict=True))
+    recipe, data, labels, _ = _problem(model, X, y)
+    folds = _folds(n_splits, n_repeats, random_state)
+    stacker = Stacker(data)
+    repeats = cross_validate(stacker, labels, folds, recipe, "manual").predictions
+    dealt = folds.deal(labels)
+    rows = out_of_fold(stacker, recipe, labels, dealt)
+    predicted = pd.DataFrame({name: rows[view] for name, view in VIEWS_BY_NAME.items()}, _as_frame(X).index)
+    areas = {name: float(fold_aurocs(repeats[view], labels, dealt).mean()) for name, view in VIEWS_BY_NAME.items()}
+    predicted.attrs["fold_auroc"] = areas
     return predicted
 
 
@@ -172,7 +189,7 @@ def permutation_test(
     """
     if n_permutations < 1:
         raise CohortlockError("n_permutations must be at least 1.")
-    recipe, data, labels, _ = _prepare(model, X, y)
-    view = "C" if added_value else VIEW_LETTERS[model.view]
-    procedure = Procedure([recipe], data, _folds(n_splits, n_repeats, random_state), None, added_value, view)
+    recipe, data, labels, _ = _problem(model, X, y)
+    contrast = Contrast(C, A) if added_value else Contrast(VIEWS_BY_NAME[model.view])
+    procedure = Procedure([recipe], Stacker(data), _folds(n_splits, n_repeats, random_state), contrast)
     return procedure.test(labels, n_permutations, Workers(n_jobs, scheduler), "Permutation test" if progress else None)

@@ -1,73 +1,95 @@
-"""Data frames from Python callers and from MLflow, as the data that models see."""
+"""Data frames from Python callers and from MLflow, as the measurements that models see."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from cohortlock.data.study import MISSING
-from cohortlock.data.table import plain
+from cohortlock.core.clinical import Levels
+from cohortlock.core.data import Covariates, Floats, Measurements, Scale
+from cohortlock.core.fitted import Fitted
 from cohortlock.errors import CohortlockError, listed
-from cohortlock.model.batch import Data
+from cohortlock.readers.names import plain
+from cohortlock.readers.study import MISSING
 
 
-def data_from_frame(
-    frame: pd.DataFrame, scale: str, clinical: Collection[str], features: list[str] | None = None
-) -> Data:
-    """Split a frame into covariates and omics.
+def training_data(frame: pd.DataFrame, scale: Scale, clinical: Collection[str]) -> Measurements:
+    """Every column but the `clinical` ones is omics. A covariate is a number or a category by what it holds."""
+    positions = _positions(frame, clinical)
+    covariates = {name: _inferred(frame.iloc[:, positions[name]]) for name in clinical}
+    features = sorted(positions.keys() - set(clinical))
+    return Measurements(_omics(frame, [positions[name] for name in features], scale), features, scale, covariates)
 
-    For new samples, `clinical` is a model's levels and `features` its features; other columns are ignored.
-    """
-    names, wanted = _names(frame), set(clinical)
-    covariates, position = covariates_from_frame(frame, clinical), dict(zip(names, range(len(names)), strict=True))
-    if len(position) < len(names):
+
+def new_data(frame: pd.DataFrame, fitted: Fitted) -> Measurements:
+    """Columns that the model does not know are ignored."""
+    covariates = new_covariates(frame, fitted.levels)
+    positions = _positions(frame, ())
+    features = [name for name in fitted.features if name in positions]
+    values = _omics(frame, [positions[name] for name in features], fitted.scale)
+    return Measurements(values, features, fitted.scale, covariates)
+
+
+def new_covariates(frame: pd.DataFrame, levels: Levels) -> Covariates:
+    positions = _positions(frame, levels)
+    covariates: Covariates = {}
+    for name, known in levels.items():
+        column = frame.iloc[:, positions[name]]
+        covariates[name] = _numbers(column) if known is None else _texts(column, known)
+    return covariates
+
+
+def _positions(frame: pd.DataFrame, clinical: Collection[str]) -> dict[str, int]:
+    positions = dict(zip(frame.columns.astype(str).tolist(), range(frame.shape[1]), strict=True))
+    if absent := [name for name in clinical if name not in positions]:
+        raise CohortlockError(f"The clinical columns {listed(absent)} are absent.")
+    if len(positions) < frame.shape[1]:
         raise CohortlockError(f"The columns {listed(frame.columns[frame.columns.duplicated()])} are repeated.")
-    features = (
-        sorted(n for n in names if n not in wanted) if features is None else [f for f in features if f in position]
-    )
-    omics = frame if features == names else frame.iloc[:, np.array([position[name] for name in features], int)]
+    return positions
+
+
+def _omics(frame: pd.DataFrame, positions: list[int], scale: Scale) -> Floats:
+    if not positions:
+        raise CohortlockError("There are no omics columns, or none that the model knows.")
+    omics = frame if positions == list(range(frame.shape[1])) else frame.iloc[:, np.array(positions)]
     try:
         values = np.ascontiguousarray(omics.to_numpy(float, na_value=np.nan))
     except (TypeError, ValueError):
         text = omics.select_dtypes(exclude=["number", "bool"]).columns
         raise CohortlockError(f"The columns {listed(text)} are not numeric. List covariates in `clinical`.") from None
-    if not features:
-        raise CohortlockError("There are no omics columns, or none that the model knows.")
     if np.isinf(values).any():
         raise CohortlockError("The omics columns hold an infinite value.")
-    if scale == "counts" and not ((values >= 0).all() and values.any(1).all()):
+    if scale == "counts" and not ((values >= 0).all() and values.any(axis=1).all()):
         raise CohortlockError(
             "Negative values in data, NaN or a sample with no reads: these are not counts. For other measurements, "
             "use scale='continuous'."
         )
-    return Data(values, features, scale, covariates)
+    return values
 
 
-def covariates_from_frame(frame: pd.DataFrame, clinical: Collection[str]) -> dict[str, np.ndarray]:
-    """Numbers or categories: as in `clinical` if that is a model's levels, else by what each column holds."""
-    names = _names(frame) if clinical else []
-    position = {name: names.index(name) for name in clinical if name in names}
-    if absent := [name for name in clinical if name not in position]:
-        raise CohortlockError(f"The clinical columns {listed(absent)} are absent.")
-    known = clinical if isinstance(clinical, Mapping) else {}
-    return {
-        name: _covariate(frame.iloc[:, position[name]], known[name] is None if known else None, known.get(name) or ())
-        for name in clinical
-    }
+def _inferred(column: pd.Series) -> NDArray[Any]:
+    texts = _texts(column)
+    mostly_numeric = 2 * np.isfinite(_parsed(column)).sum() >= (texts != "").sum()
+    return _numbers(column) if mostly_numeric and not isinstance(column.dtype, pd.CategoricalDtype) else texts
 
 
-def _names(frame: pd.DataFrame) -> list[str]:
-    return frame.columns.astype(str).tolist()
-
-
-def _covariate(column: pd.Series, numeric: bool | None, levels: Collection[str]) -> np.ndarray:
-    """A text that the model knows as one of its `levels` is never taken for a missing value."""
+def _texts(column: pd.Series, known: Collection[str] = ()) -> NDArray[np.object_]:
+    """A text that the model has as a category is never taken for a missing value."""
     texts = np.array([plain(str(cell)) for cell in column.tolist()], object)
-    texts[column.isna().to_numpy() | np.isin(texts, [text for text in MISSING if text not in levels])] = ""
-    numbers = pd.to_numeric(column.astype(object).where(texts != ""), errors="coerce").to_numpy(float)
-    if numeric is None:
-        declared = isinstance(column.dtype, pd.CategoricalDtype)
-        numeric = not declared and 2 * np.isfinite(numbers).sum() >= (texts != "").sum()
-    if numeric and (wrong := ~np.isfinite(numbers) & (texts != "")).any():
+    spelled_missing = np.isin(texts, [text for text in MISSING if text not in known])
+    texts[column.isna().to_numpy() | spelled_missing] = ""
+    return texts
+
+
+def _parsed(column: pd.Series) -> Floats:
+    return np.asarray(pd.to_numeric(column.astype(object), errors="coerce"), float)
+
+
+def _numbers(column: pd.Series) -> Floats:
+    numbers = _parsed(column)
+    wrong = ~np.isfinite(numbers) & (_texts(column) != "")
+    if wrong.any():
         raise CohortlockError(f"The numeric covariate {column.name!r} holds {listed(column[wrong], 3)}.")
-    return numbers if numeric else texts
+    return numbers

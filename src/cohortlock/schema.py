@@ -17,7 +17,7 @@ def _adapter(kind: Any) -> Any:
     from pydantic import ConfigDict, TypeAdapter
 
     # Only a wrapped dataclass takes the adapter's configuration.
-    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, arbitrary_types_allowed=True)
     return TypeAdapter(list[kind], config=config)
 
 
@@ -26,7 +26,7 @@ def validated(kind: type[T], values: Any, where: str) -> T:
     from pydantic import ValidationError
 
     try:
-        return _adapter(cast(Any, kind)).validate_python([values])[0]
+        return cast(T, _adapter(cast(Any, kind)).validate_python([values])[0])
     except ValidationError as error:
         problems = "\n".join(f"  {_explain(problem, kind)}" for problem in error.errors())
         raise CohortlockError(f"{where}:\n{problems}") from None
@@ -42,6 +42,12 @@ def _explain(problem: Any, kind: Any) -> str:
         return f"{key} is required"
     message = "should be a set of keys and values" if problem["type"] == "dataclass_type" else problem["msg"]
     return f"{key}: {message}, not {problem['input']!r}".removeprefix(": ")
+
+
+def as_plain(settings: Any) -> dict[str, Any]:
+    """A dataclass as JSON or YAML would hold it, which `validated` turns back."""
+    plain: dict[str, Any] = json.loads(json.dumps(dataclasses.asdict(settings)))
+    return plain
 
 
 def digest(value: Any) -> str:

@@ -1,1 +1,1 @@
-"""Studies, and the readers that turn their files into cohorts."""
+"""Invented data, for the demo, the docs and the tests."""

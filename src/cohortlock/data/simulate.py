@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-COUNTS_FILE, SERIES_FILE = "simulated_counts.txt.gz", "simulated_series_matrix.txt.gz"
+COUNTS_FILE = "simulated_counts.txt.gz"
+SERIES_FILE = "simulated_series_matrix.txt.gz"
 MODULES = 10
 
 
@@ -30,16 +31,20 @@ def simulate(settings: Simulation) -> tuple[pd.DataFrame, pd.DataFrame]:
     Counts are negative binomial around correlated gene modules. Month 3 always separates the outcomes, so
     that a leak would show.
     """
-    rng, genes = np.random.default_rng(settings.seed), settings.genes
+    rng = np.random.default_rng(settings.seed)
+    genes = settings.genes
     sizes = [*settings.development, *settings.external]
-    response, cohort = np.repeat([1, 0, 1, 0], sizes), np.repeat([1, 1, 2, 2], sizes)
+    response = np.repeat([1, 0, 1, 0], sizes)
+    cohort = np.repeat([1, 1, 2, 2], sizes)
     subjects = [f"C{c}-{i + 1}" for i, c in enumerate(cohort)]
     seropositive = rng.logistic(size=(2, len(cohort))) < 0.5 + settings.serostatus * (response - 0.5)
     level = rng.normal(3.5, 2, genes)
     loadings = rng.normal(0, 0.3, (MODULES, genes)) * (rng.random((MODULES, genes)) < 0.2)
     effect = rng.choice([-1, 1], genes) * (rng.permutation(genes) < genes / 25)
-    shift, dispersion = rng.normal(0, settings.shift, genes), rng.uniform(0.05, 0.4, genes)
-    tables, counts = [], []
+    shift = rng.normal(0, settings.shift, genes)
+    dispersion = rng.uniform(0.05, 0.4, genes)
+    tables = []
+    counts = []
     for suffix, visit, signal in [("BL", "BASELINE", settings.signal), ("MO3", "MONTH 3", 2.0)]:
         strength = signal * (response + rng.normal(0, 0.5, len(cohort)))  # subjects differ in how much they show it
         log_mean = level + rng.normal(size=(len(cohort), MODULES)) @ loadings + rng.normal(0, 0.3, (len(cohort), 1))

@@ -3,25 +3,41 @@
 import numpy as np
 import pandas as pd
 
-from cohortlock.model.batch import Data, Fits
-from cohortlock.model.recipe import Recipe, fit_recipe, screens
-from cohortlock.validation.folds import fold_rows
+from cohortlock.core.clinical import fit_clinical
+from cohortlock.core.data import Ints
+from cohortlock.core.folds import fold_groups
+from cohortlock.core.recipe import Recipe
+from cohortlock.core.screen import total_variance
+from cohortlock.core.stacks import Stacker
+from cohortlock.core.views import C
 
 
-def fold_coefficients(recipe: Recipe, data: Data, labels: np.ndarray, dealt: np.ndarray) -> pd.DataFrame:
-    """Log odds per training SD, over the folds that selected each feature."""
-    features, effects, folds = [], [], 0
-    for _, training, _ in fold_rows(dealt):
-        for index, _, screen in screens([recipe], data, Fits(training, labels[training].astype(float))):
-            [part] = fit_recipe(recipe, screen, "C")["parts"]
-            design, folds = part["design"], folds + len(index)
-            effect = part.get("C", part.get("B"))["coefficients"][:, -design["factor"].shape[1] :] * design["factor"]
-            effect *= np.sqrt(1 - part.get("share", np.zeros(len(index))))[:, None]
-            effects.append((effect * np.sqrt(screen.variance(design["columns"])))[design["weight"] > 0])
-            features.append(screen.matrix.pool[design["columns"]][design["weight"] > 0])
-    effect = pd.Series(np.concatenate(effects), np.array(data.features, object)[np.concatenate(features)])
-    grouped = effect.groupby(level=0)
-    table = {"folds selected": grouped.size() / folds, "mean": grouped.mean(), "SD": grouped.std()}
-    frame = pd.DataFrame(table | {"share positive": (effect > 0).groupby(level=0).mean()})
-    order = (-(frame["mean"] * frame["folds selected"]).abs().round(10)).sort_values(kind="stable").index
-    return frame.loc[order].rename_axis("feature").reset_index()
+def fold_coefficients(recipe: Recipe, stacker: Stacker, labels: Ints, dealt: Ints) -> pd.DataFrame:
+    """Log odds per training SD, over the folds that selected each feature. C must be linear in features."""
+    positions = []
+    effects = []
+    folds = 0
+    for group in fold_groups(dealt):
+        for piece in stacker.pieces([recipe], group.training, labels[group.training]):
+            screen = piece.screen
+            models = recipe.views.fit(recipe, screen, fit_clinical(screen.stack, stacker.levels), (C,))
+            slopes = models.feature_slopes()
+            assert slopes is not None
+            [inputs] = models.omics_inputs()
+            variance = total_variance(screen.contrast, screen.sd, group.training.shape[1])
+            sd = np.sqrt(np.take_along_axis(variance, inputs.columns, axis=1))
+            effects.append((slopes * sd)[inputs.weight > 0])
+            positions.append(piece.pool[inputs.columns][inputs.weight > 0])
+            folds += len(piece.fits)
+    effect = pd.Series(np.concatenate(effects), np.array(stacker.data.features, object)[np.concatenate(positions)])
+    by_feature = effect.groupby(level=0)
+    table = pd.DataFrame(
+        {
+            "folds selected": by_feature.size() / folds,
+            "mean": by_feature.mean(),
+            "SD": by_feature.std(),
+            "share positive": (effect > 0).groupby(level=0).mean(),
+        }
+    )
+    size = (table["mean"] * table["folds selected"]).abs().round(10)
+    return table.loc[(-size).sort_values(kind="stable").index].rename_axis("feature").reset_index()

@@ -2,26 +2,32 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cohortlock.data.remarks import tally
-from cohortlock.data.samples import is_missing
+from cohortlock.core.data import Floats, is_missing
 from cohortlock.errors import listed
+from cohortlock.readers.layouts.block import Texts
+from cohortlock.readers.remarks import tally
 from cohortlock.seal.findings import Finding, finding_name
 
 LEAST_COMPLETENESS = 0.6  # as a share of development's
 RARE = 0.01  # a category's absence is surprising if chance would give it less often than this
 UNIT_RATIO = 6  # between typical values: more than patients differ, and less than mg/L against mg/dL
-SMALL_UNIT_RATIO, APART = 2, 3  # a smaller ratio counts too, with the means this many pooled SDs apart
+SMALL_UNIT_RATIO = 2  # counts too, if the means are far apart
+APART = 3  # pooled SDs
 AGE = re.compile(r"(?<![A-Za-z])(age|AGE)|Age")  # its units differ twelvefold or more, and its cohorts may not overlap
-OUTLYING, FAR_OUT, IMPOSSIBLE = 5, 10, 50  # in development SDs
+OUTLYING = 5  # development SDs, like the next two
+FAR_OUT = 10
+IMPOSSIBLE = 50
 NOTABLE_SHIFT = 0.8  # in pooled SDs
 NOTABLE_SHARE = 0.3
 
 
 def covariate_findings(
-    name: str, column: str, development: np.ndarray, external: np.ndarray, other_columns: Sequence[str]
+    name: str, column: str, development: NDArray[Any], external: NDArray[Any], other_columns: Sequence[str]
 ) -> Iterator[Finding]:
     """`other_columns` are those of the sample table that only the external cohort fills."""
     yield from _completeness(name, column, development, external, other_columns)
@@ -38,7 +44,7 @@ def covariate_findings(
 
 
 def _completeness(
-    name: str, column: str, development: np.ndarray, external: np.ndarray, other_columns: Sequence[str]
+    name: str, column: str, development: NDArray[Any], external: NDArray[Any], other_columns: Sequence[str]
 ) -> Iterator[Finding]:
     before = ~is_missing(development)
     after = ~is_missing(external)
@@ -58,11 +64,11 @@ def _completeness(
     yield Finding(finding_name("missing", name), seen, way_on)
 
 
-def _as_text(codes: np.ndarray) -> np.ndarray:
+def _as_text(codes: Floats) -> Texts:
     return np.array([f"{code:g}" for code in codes], object)
 
 
-def _categories(name: str, before: np.ndarray, after: np.ndarray) -> Iterator[Finding]:
+def _categories(name: str, before: Texts, after: Texts) -> Iterator[Finding]:
     known = sorted(set(before))
     unseen = sorted(set(after) - set(known))
     vanished = [level for level in known if level not in set(after)]
@@ -88,8 +94,8 @@ def _categories(name: str, before: np.ndarray, after: np.ndarray) -> Iterator[Fi
         yield Finding(key, seen)
 
 
-def _units(name: str, before: np.ndarray, after: np.ndarray) -> Iterator[Finding]:
-    def spread(values: np.ndarray) -> str:
+def _units(name: str, before: Floats, after: Floats) -> Iterator[Finding]:
+    def spread(values: Floats) -> str:
         return "a median of {:.4g} ({:.4g} to {:.4g})".format(*np.quantile(values, [0.5, 0, 1]))
 
     both = f"{name!r} has {spread(before)} in development, and {spread(after)} in the external cohort."
@@ -106,12 +112,12 @@ def _units(name: str, before: np.ndarray, after: np.ndarray) -> Iterator[Finding
         yield Finding(key, both)
 
 
-def _shift(before: np.ndarray, after: np.ndarray) -> float:
+def _shift(before: Floats, after: Floats) -> float:
     """The distance between the means, in pooled SDs."""
     return float(abs(after.mean() - before.mean()) / np.sqrt((before.var() + after.var()) / 2))
 
 
-def _typical_ratio(before: np.ndarray, after: np.ndarray) -> float:
+def _typical_ratio(before: Floats, after: Floats) -> float:
     """The factor by which the median and mean size both differ. Zeros are the same in any unit, so are left out."""
     sizes = [np.abs(values[values != 0]) for values in (before, after)]
     if len(sizes[1]) < 3:

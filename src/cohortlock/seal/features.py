@@ -5,24 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cohortlock.core.data import Measurements
+from cohortlock.core.fitted import Fitted
 from cohortlock.errors import listed
-from cohortlock.model.batch import Data
-from cohortlock.model.fitted import Fitted
+from cohortlock.explain.shift import mean_shift, model_features, shift_by_chance
 from cohortlock.seal.findings import Finding
 
 MOST_LOST = 0.25  # of the model's weight
-NOTABLE_READS, MOST_READS = 0.01, 0.1  # the share of development's reads that is in absent genes
+NOTABLE_READS = 0.01  # the share of development's reads that is in absent genes
+MOST_READS = 0.1
 FAR = 3  # development SDs, where the default recipe clips
 MOST_FAR = 1 / 3  # of the subjects
 NOTABLE_SHIFT = 0.5  # development SDs
 
 
-def feature_findings(fitted: Fitted, development: Data, external: Data) -> Iterator[Finding]:
+def feature_findings(fitted: Fitted, development: Measurements, external: Measurements) -> Iterator[Finding]:
     weights = fitted.feature_weights()
     if weights.empty:
         return
-    before = _model_inputs(fitted, development, weights.index)
-    after = _model_inputs(fitted, external, weights.index)
+    before = model_features(fitted, development)
+    after = model_features(fitted, external)
     absent = list(weights.index.difference(external.features))
     after[absent] = np.nan
     silent = _without_reads(development, external, weights.index.drop(absent))
@@ -32,19 +34,13 @@ def feature_findings(fitted: Fitted, development: Data, external: Data) -> Itera
     yield from _distance(weights, before, after)
 
 
-def _model_inputs(fitted: Fitted, data: Data, features: pd.Index) -> pd.DataFrame:
-    """Samples x features, as the recipe normalises them."""
-    matrix = fitted.inputs(data, impute_absent=True)[0]
-    return pd.DataFrame(matrix.values[:, np.searchsorted(fitted.pool, fitted.used())], columns=features)
-
-
-def _without_reads(development: Data, external: Data, genes: pd.Index) -> list[str]:
+def _without_reads(development: Measurements, external: Measurements, genes: pd.Index) -> list[str]:
     """Genes that most development samples express, and no external one: a count's way of being blank."""
     if development.scale != "counts" or len(external.values) < 5:
         return []
 
-    def share_with_reads(data: Data) -> np.ndarray:
-        return (data.values[:, pd.Index(data.features).get_indexer(genes)] > 0).mean(axis=0)
+    def share_with_reads(data: Measurements) -> pd.Series:
+        return pd.DataFrame(data.values[:, pd.Index(data.features).get_indexer(genes)] > 0, columns=genes).mean()
 
     return list(genes[(share_with_reads(development) >= 0.8) & (share_with_reads(external) == 0)])
 
@@ -76,7 +72,7 @@ def _presence(
     yield Finding("features", seen, way_on if extra > MOST_LOST else None)
 
 
-def _library(fitted: Fitted, external: Data) -> Iterator[Finding]:
+def _library(fitted: Fitted, external: Measurements) -> Iterator[Finding]:
     reads = pd.Series(fitted.abundance, fitted.features)
     absent = reads[~reads.index.isin(external.features)].sort_values(ascending=False)
     if absent.sum() <= NOTABLE_READS:
@@ -94,13 +90,15 @@ def _distance(weights: pd.Series, before: pd.DataFrame, after: pd.DataFrame) -> 
     measured = after.columns[after.notna().any()]
     if measured.empty:
         return
-    weights, before, after = weights[measured], before[measured], after[measured]
+    weights = weights[measured]
+    before = before[measured]
+    after = after[measured]
     z = (after - before.mean()) / before.std()
     far_weight = (z.abs() > FAR).to_numpy() @ weights.to_numpy()
     measured_weight = z.notna().to_numpy() @ weights.to_numpy()
     far = far_weight > measured_weight / 2
-    shift = z.mean().abs().median()
-    by_chance = 0.6745 * np.sqrt(1 / len(before) + 1 / len(after))  # the median of a normal's size
+    shift = mean_shift(before, after).abs().median()
+    by_chance = shift_by_chance(len(before), len(after))
     leading = weights.idxmax()
     seen = (
         f"Once normalised, the model's features moved by a median of {shift:.2f} development SDs, where sampling "

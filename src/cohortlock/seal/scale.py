@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cohortlock.model.batch import Data
-from cohortlock.model.fitted import Fitted
+from cohortlock.core.data import Floats, Measurements
 from cohortlock.seal.findings import Finding
 
 QUANTILES = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
@@ -16,7 +15,7 @@ DEPTH_RATIO = 3
 WAY_ON = "Give both cohorts' values on one scale."
 
 
-def scale_findings(fitted: Fitted, development: Data, external: Data) -> Iterator[Finding]:
+def scale_findings(development: Measurements, external: Measurements, *, scale_free: bool) -> Iterator[Finding]:
     if development.scale == "counts":
         yield from _library_sizes(development.values.sum(axis=1), external.values.sum(axis=1))
         return
@@ -24,11 +23,11 @@ def scale_findings(fitted: Fitted, development: Data, external: Data) -> Iterato
     after = pd.DataFrame(external.values, columns=external.features).dropna(axis=1, how="all")
     shared = before.columns.intersection(after.columns)
     if not shared.empty:
-        yield from _continuous(before[shared], after[shared], scale_free=fitted.recipe.normalisation.scale_free)
+        yield from _continuous(before[shared], after[shared], scale_free=scale_free)
 
 
-def _library_sizes(before: np.ndarray, after: np.ndarray) -> Iterator[Finding]:
-    def per_million(totals: np.ndarray) -> bool:
+def _library_sizes(before: Floats, after: Floats) -> Iterator[Finding]:
+    def per_million(totals: Floats) -> bool:
         return bool(np.allclose(totals, 1e6, rtol=0.01))
 
     seen = (
@@ -63,7 +62,7 @@ def _continuous(before: pd.DataFrame, after: pd.DataFrame, *, scale_free: bool) 
     yield Finding("scale", f"{seen} {cause}", None if scale_free else WAY_ON)
 
 
-def _logged_once_more(logged: np.ndarray, linear: np.ndarray) -> bool:
+def _logged_once_more(logged: Floats, linear: Floats) -> bool:
     """Whether these quantiles differ a good deal, and taking logs of the second explains most of that."""
     if linear[0] < 0:
         return False
@@ -74,7 +73,8 @@ def _logged_once_more(logged: np.ndarray, linear: np.ndarray) -> bool:
 
 def _reversed(before: pd.DataFrame, after: pd.DataFrame) -> bool:
     """Means say nothing if they were centred, so they must differ more than a feature's values do."""
-    then, now = before.mean(), after.mean()
+    then = before.mean()
+    now = after.mean()
     if len(then) < 10 or then.std() <= before.std().median() or now.std() == 0:
         return False
     return bool(then.corr(now) < REVERSED)

@@ -1,1 +1,1 @@
-"""What is kept: MLflow runs, locks, the ledger and the output folder."""
+"""MLflow: the store, the runs that hold each stage's result, and the models."""

@@ -1,12 +1,12 @@
-"""A lock's three views as MLflow models: JSON behind one pyfunc loader, with no pickle."""
+"""A lock's views as MLflow models: JSON behind one pyfunc loader, with no pickle."""
 
 import json
 import platform
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 from mlflow.entities import LoggedModelOutput
@@ -14,27 +14,28 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 from cohortlock import __version__
-from cohortlock.frames import covariates_from_frame, data_from_frame
-from cohortlock.model.fitted import Fitted
-from cohortlock.model.recipe import VIEWS
-from cohortlock.model.storage import load_model
+from cohortlock.core.data import Measurements
+from cohortlock.core.fitted import Fitted
+from cohortlock.core.views import VIEWS, A, B, C, View
+from cohortlock.formats import Document
+from cohortlock.frames import new_covariates, new_data
+from cohortlock.tracking.model_file import read_model
 from cohortlock.tracking.store import Store
 
 OUTPUT = "predicted_probability"
 
 
-def log_models(
-    store: Store, run_id: str, fitted: Fitted, document: dict[str, Any], names: tuple[str, ...]
-) -> list[str]:
+def log_models(store: Store, run_id: str, fitted: Fitted, document: Document, names: dict[View, str]) -> list[str]:
     """Returns the models' addresses. Columns take any type, since MLflow refuses whole numbers for a double."""
-    client, used, addresses = store.client, set(fitted.used().tolist()), []
+    client = store.client
     experiment = client.get_run(run_id).info.experiment_id
+    used = set(fitted.feature_weights().index)
     clinical = [ColSpec(AnyType(), name) for name in fitted.levels]
-    omics = [ColSpec(AnyType(), name, required=j in used) for j, name in enumerate(fitted.features)]
-    # Without covariates A is a constant, and its inputs only count the rows.
-    inputs = {"A": clinical or omics, "B": omics, "C": clinical + omics}
-    for view, name in zip(VIEWS, names, strict=True):
-        logged = client.create_logged_model(experiment, view, run_id, {"view": name})
+    omics = [ColSpec(AnyType(), name, required=name in used) for name in fitted.features]
+    inputs = {A: clinical or omics, B: omics, C: clinical + omics}  # without covariates, A's only count the rows
+    addresses = []
+    for view, name in names.items():
+        logged = client.create_logged_model(experiment, view.letter, run_id, {"view": name})
         signature = ModelSignature(Schema([*inputs[view]]), Schema([ColSpec("double", OUTPUT)]))
         model = Model(run_id=run_id, model_id=logged.model_id, signature=signature)
         model.add_flavor(
@@ -47,7 +48,7 @@ def log_models(
         files = {
             # Written here because MLflow's own writer takes a second for each 25,000 columns.
             "MLmodel": yaml.dump(model.to_dict(), Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper)),
-            "model.json": json.dumps(document | {"view": view}),
+            "model.json": json.dumps(document | {"view": view.letter}),
             "python_env.yaml": yaml.safe_dump({"python": platform.python_version(), "dependencies": []}),
             "requirements.txt": f"# Needs cohortlock {__version__} or later, installed from its repository.\n",
         }
@@ -62,22 +63,26 @@ def log_models(
 
 
 @dataclass(frozen=True)
-class _View:
+class _ViewModel:
     fitted: Fitted
-    view: str
+    view: View
 
-    def predict(self, frame: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        """Views that do not use a kind of input are given blanks for it."""
-        fitted, n = self.fitted, len(frame)
-        if self.view == "A":
-            data = fitted.blank(covariates_from_frame(frame, fitted.levels), n)
+    def predict(self, frame: pd.DataFrame, params: object = None) -> pd.DataFrame:
+        """A view is given blanks for the kind of input that it does not use."""
+        fitted = self.fitted
+        if self.view == A:
+            ones = np.ones((len(frame), len(fitted.features)))
+            data = Measurements(ones, fitted.features, fitted.scale, new_covariates(frame, fitted.levels))
+        elif self.view == B:
+            blanks = pd.DataFrame(None, frame.index, [name for name in fitted.levels if name not in frame])
+            data = new_data(pd.concat([frame, blanks], axis=1), fitted)
         else:
-            blanks = pd.DataFrame(None, frame.index, list(fitted.levels) if self.view == "B" else [])
-            data = data_from_frame(pd.concat([frame, blanks], axis=1), fitted.scale, fitted.levels, fitted.features)
+            data = new_data(frame, fitted)
         return pd.DataFrame({OUTPUT: fitted.predict(data)[self.view]}, frame.index)
 
 
-def _load_pyfunc(path: str) -> _View:
+def _load_pyfunc(path: str) -> _ViewModel:
     """MLflow calls this by name, and stored models name this module: neither may move."""
     document = json.loads(Path(path).read_text("utf-8"))
-    return _View(load_model(document), document["view"])
+    [view] = [view for view in VIEWS if view.letter == document["view"]]
+    return _ViewModel(read_model(document), view)

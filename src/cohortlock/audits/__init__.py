@@ -1,0 +1,1 @@
+"""Permutation tests and stability, and the workers that run them."""

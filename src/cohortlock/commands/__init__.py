@@ -1,0 +1,1 @@
+"""One module per command, each with a `main(request)` that opens what it needs, calls the stages, and prints."""

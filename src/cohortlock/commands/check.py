@@ -1,0 +1,41 @@
+"""`check`: the check that `final` makes, alone. It reads no label and spends no look."""
+
+from cohortlock.caveats import gravest_first
+from cohortlock.commands.locks import open_locked
+from cohortlock.commands.project import Project, ledger_of
+from cohortlock.commands.request import Request
+from cohortlock.commands.terminal import next_command, print_caveats, say, titled
+from cohortlock.errors import CohortlockError, listed
+from cohortlock.seal.lock import Lock, still_valid
+from cohortlock.seal.look import Checked, Permissions, admit, check_cohort, record_check
+
+
+def main(request: Request) -> None:
+    project, lock = open_locked(request)
+    checked = check(project, still_valid(lock, project.data.cohort, project.data.identity))
+    ledger = ledger_of(project.workspace)
+    with project.workspace.exclusive("seal"):
+        looked = admit(checked, ledger, permissions_of(request))
+        if not looked:
+            record_check(checked, ledger)
+    accepted = request.options.accepted
+    study = titled(project.data.inputs.study.name, project.data.inputs)
+    print(f"{study}: {len(checked.cohort.ids)} external subjects, lock {lock.run_id}.")
+    print_caveats(gravest_first(checked.check.caveats(accepted) + checked.remarks))
+    print("This lock has had its look." if looked else "Nothing in the measurements stops the look. No label was read.")
+    more = [f"accept={','.join(accepted)}"] if accepted else []
+    print(f"Next:    {next_command(request, 'final', f'run_id={lock.run_id}', *more)}")
+
+
+def check(project: Project, lock: Lock) -> Checked:
+    inputs = project.data.inputs
+    if inputs.external is None:
+        raise CohortlockError(f"The study {inputs.study.name!r} has no external cohort: it declares no `cohorts`.")
+    checked = check_cohort(lock, project.data.cohort, inputs.external)
+    if idle := [name for name in project.request.options.accepted if name not in checked.check.grave]:
+        say(f"note: accept= names {listed(idle)}, which is not among the grave findings.")
+    return checked
+
+
+def permissions_of(request: Request) -> Permissions:
+    return Permissions(request.options.post_hoc, request.options.accepted)

@@ -1,0 +1,30 @@
+"""`lock`: fit the chosen recipe on the whole development cohort, and freeze it."""
+
+from cohortlock.commands.develop import current_development
+from cohortlock.commands.outputs import Scrutiny, logged_scrutiny, publish_development
+from cohortlock.commands.project import Project, open_project
+from cohortlock.commands.request import Request
+from cohortlock.commands.terminal import next_command
+from cohortlock.core.development import Development
+from cohortlock.seal.lock import Lock, internal_predictions, make_lock
+
+
+def main(request: Request) -> None:
+    project = open_project(request)
+    development = current_development(project)
+    show_lock(project, logged_lock(project, development), logged_scrutiny(project, development))
+
+
+def logged_lock(project: Project, development: Development) -> Lock:
+    data = project.data
+    study = data.inputs.study
+    external = data.inputs.external
+    lock = make_lock(study, data.cohort, data.identity, development, external.ids() if external else [])
+    return project.logbook.log_lock(lock, internal_predictions(study, data.cohort, development))
+
+
+def show_lock(project: Project, lock: Lock, scrutiny: Scrutiny) -> None:
+    publish_development(project, lock.development, scrutiny, lock.run_id)
+    if project.data.inputs.external:
+        once = "" if lock.study.simulated else "   # scores the external cohort, once"
+        print(f"Next:    {next_command(project.request, 'final', f'run_id={lock.run_id}')}{once}")

@@ -1,0 +1,97 @@
+"""Results on the terminal, and the command to type next."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from cohortlock.caveats import Caveat
+from cohortlock.commands.request import Request
+from cohortlock.core.development import Development
+from cohortlock.core.metrics.score_intervals import Estimate, observed_auroc
+from cohortlock.core.registry import recipe_label
+from cohortlock.core.views import VIEWS
+from cohortlock.publish.results import Results
+from cohortlock.readers.inputs import Inputs
+from cohortlock.tracking.launcher import launcher_run
+
+CARRIED = ("study", "data_dir", "pins", "workdir")
+
+
+def say(message: object) -> None:
+    """Progress and notes. Results go to standard output."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def titled(name: str, inputs: Inputs) -> str:
+    marks = {"(SIMULATED)": inputs.study.simulated, "(UNPINNED)": inputs.unpinned}
+    return " ".join([name, *(mark for mark, applies in marks.items() if applies)])
+
+
+def next_command(request: Request, command: str, *more: str) -> str:
+    """The command with the settings that say which study and folder are meant, as the user launched this one."""
+    needs_study = command not in ("ui", "reproduce")
+    carried = CARRIED if needs_study else ("workdir",)
+    words = [word for word in request.words if word.lstrip("+").partition("=")[0].partition(".")[0] in carried]
+    if needs_study and request.options.run_id and not request.names_study and not more:
+        words.append(f"run_id={request.options.run_id}")
+    words += more
+    if not launcher_run():
+        return shlex.join(["cohortlock", command, *words])
+    parameters = [word for word in words if word.startswith(("study=", "run_id="))]
+    if others := [word for word in words if word not in parameters]:
+        parameters.append(f"overrides={shlex.join(others)}")
+    arguments = ["-e", command, *(part for parameter in parameters for part in ("-P", parameter))]
+    return f"{os.environ.get('COHORTLOCK_LAUNCHER', 'mlflow run .')} {shlex.join(arguments)}"
+
+
+def print_caveats(caveats: Iterable[Caveat]) -> None:
+    for caveat in caveats:
+        print(caveat)
+
+
+def print_candidates(development: Development, inputs: Inputs) -> None:
+    protocol = development.protocol
+    width = max(len(recipe_label(candidate.recipe)) for candidate in development.candidates)
+    print(titled(f"\nMean fold AUROC over {protocol.n_splits} x {protocol.n_repeats} folds", inputs))
+    print(f"  {'recipe':<{width}}" + "".join(f"{view.letter:>7}" for view in VIEWS) + "  run")
+    for candidate in development.candidates:
+        star = "*" if candidate is development.chosen else " "
+        areas = "".join(f"{area:7.3f}" for area in development.headline(candidate).values())
+        print(f"{star} {recipe_label(candidate.recipe):<{width}}{areas}  {candidate.run_id[:8]}")
+    if len(development.candidates) > 1:
+        rule = f"the first, unless another beats its C by {protocol.margin:g}" if protocol.margin else "the first"
+        corrected = development.corrected
+        estimate = _with_interval(Estimate(corrected.estimate, corrected.low, corrected.high))
+        print(f"* Chosen: {rule}. Its C, corrected for the choice (BBC-CV): {estimate}.")
+
+
+def print_results(results: Results, folder: Path) -> None:
+    print("", *results.marks, sep="\n")
+    width = max(map(len, results.study.views)) + 2
+    print(f"{'AUROC':<{width}}" + "".join(f"  {role + ' (95%)':<22}" for role in results.splits).rstrip())
+    for view, name in results.study.view_names.items():
+        areas = [results.fold_auroc[view]]
+        if results.external:
+            areas.append(
+                observed_auroc(results.external.predictions.labels, results.external.predictions.by_view[view])
+            )
+        print(f"{f'{view.letter} {name}':<{width}}", *map(_with_interval, areas), sep="  ")
+    if audit := results.audit:
+        print(
+            f"Permutation p = {audit.chance.p_value:.3f}; "
+            f"added-value p = {audit.added_value.p_value:.3f} (development)."
+        )
+    if results.external:
+        gain = results.comparisons["external"].gain
+        print(f"External C minus A = {gain.value:.3f} (95%: {gain.low:.3f} to {gain.high:.3f}).")
+    print(f"\n{results.verdict}")
+    print_caveats(results.caveats)
+    print(f"\nRun ID:  {results.run_id}\nReport:  {folder / 'report.html'}")
+    if results.external:
+        print(f"Files:   {folder / 'submission'}")
+
+
+def _with_interval(estimate: Estimate) -> str:
+    return f"{estimate.value:.3f} ({estimate.low:.3f} to {estimate.high:.3f})"

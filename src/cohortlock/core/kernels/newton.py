@@ -1,0 +1,75 @@
+"""Newton's method for a stack of small logistic regressions."""
+
+import numpy as np
+
+from cohortlock.core.data import Floats, Ints
+from cohortlock.core.kernels.compiling import compiled, dense
+
+
+def newton(design: Floats, labels: Ints, penalty: Floats, start: Floats, offset: Floats | float) -> Floats:
+    """Equals `logistic.newton`, solving for each step by conjugate gradients."""
+    beta = start.copy()
+    logit = start[:, -1:] + offset + np.zeros(labels.shape)  # only the intercept starts away from 0
+    _newton(dense(design), dense(labels), dense(penalty), beta, dense(logit))
+    return beta
+
+
+@compiled
+def _dot(one: Floats, other: Floats) -> float:
+    """`one @ other`."""
+    total = 0.0
+    for j in range(len(one)):
+        total += one[j] * other[j]
+    return total
+
+
+@compiled
+def _add_multiple(total: Floats, times: float, vector: Floats) -> None:
+    """`total += times * vector`."""
+    for j in range(len(total)):
+        total[j] += times * vector[j]
+
+
+@compiled
+def _newton(design: Floats, labels: Floats, penalty: Floats, beta: Floats, logit: Floats) -> None:
+    """Each step is `np.linalg.solve(hessian, gradient)`, solved more exactly as the gradient falls."""
+    fits, rows, columns = design.shape
+    weight = np.zeros(rows)
+    change = np.zeros(rows)
+    residual = np.zeros(columns)
+    step = np.zeros(columns)
+    direction = np.zeros(columns)
+    bent = np.zeros(columns)  # the Hessian times the direction
+    for fit in range(fits):
+        for _ in range(500):
+            for j in range(columns):
+                residual[j] = -penalty[fit, j] * beta[fit, j]
+                step[j] = direction[j] = 0.0
+            for i in range(rows):
+                probability = 1 / (1 + np.exp(-logit[fit, i]))
+                weight[i] = probability * (1 - probability) + 1e-14
+                _add_multiple(residual, labels[fit, i] - probability, design[fit, i])
+            size = before = _dot(residual, residual)
+            enough = max(size * min(1e-2, size), 1e-24)
+            for _ in range(3 * columns + 5):
+                if size <= enough:
+                    break
+                for j in range(columns):
+                    direction[j] = residual[j] + size / before * direction[j]
+                    bent[j] = penalty[fit, j] * direction[j]
+                for i in range(rows):
+                    _add_multiple(bent, weight[i] * _dot(design[fit, i], direction), design[fit, i])
+                length = size / _dot(direction, bent)
+                _add_multiple(step, length, direction)
+                _add_multiple(residual, -length, bent)
+                before = size
+                size = _dot(residual, residual)
+            longest = 0.0
+            for i in range(rows):
+                change[i] = _dot(design[fit, i], step)
+                longest = max(longest, abs(change[i]))
+            length = 1.0 if longest < 1 else np.log1p(longest) / longest
+            _add_multiple(beta[fit], length, step)
+            _add_multiple(logit[fit], length, change)
+            if longest < 1e-6 and enough <= 1e-22:  # convergence is quadratic, so about 1e-12 is left
+                break

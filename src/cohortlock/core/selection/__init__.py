@@ -1,0 +1,1 @@
+"""Feature selections. Each sees only a fit's training rows."""

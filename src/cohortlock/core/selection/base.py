@@ -1,0 +1,70 @@
+"""What a selection is."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from cohortlock.core.classifiers.base import Training
+from cohortlock.core.data import Floats, Ints, Measurements
+from cohortlock.core.evidence import unselected_evidence
+from cohortlock.core.scaling import Scaler, Scaling
+from cohortlock.core.screen import Screen, gather, stand_ins
+from cohortlock.core.step import Learned, Step
+
+
+@dataclass(frozen=True, eq=False)
+class Selected:
+    columns: Ints  # F x k, the best first
+    weight: Floats  # F x k, 0 for one that is not kept
+    evidence: Floats | None = None  # F, if the labels chose them
+
+
+@dataclass(frozen=True, eq=False)
+class OmicsInputs(Learned):
+    columns: Ints
+    weight: Floats
+    scaler: Scaler
+
+    def design(self, data: Measurements, rows: Ints) -> Floats:
+        return self.scaler.apply(gather(data.values, rows, self.columns))
+
+    def named_values(self, data: Measurements) -> tuple[list[str], Floats]:
+        """For a single fit: the name of each column of the design, and its n values as a reader knows them."""
+        return [data.features[j] for j in self.columns[0]], data.values[:, self.columns[0]]
+
+    def feature_slopes(self, slopes: Floats) -> Floats | None:
+        """From slopes on the design, those on each selected feature, if the design's columns are features."""
+        return slopes * self.scaler.factor
+
+
+class Selection(Step):
+    top_k: ClassVar[bool] = True  # whether it ranks the features, and keeps as many as its setting `k`
+
+    @abstractmethod
+    def select(self, screen: Screen) -> Selected: ...
+
+    def fit(self, screen: Screen, scaling: Scaling) -> tuple[OmicsInputs, Training]:
+        stack = screen.stack
+        selected = self.select(screen)
+        values = gather(stack.data.values, stack.rows, selected.columns)
+        scaler = scaling.fit(values, stand_ins(stack, selected.columns), selected.weight, screen.mean_sd)
+        design = scaler.apply(values)
+        evidence = unselected_evidence(design, stack.labels) if selected.evidence is None else selected.evidence
+        return OmicsInputs(selected.columns, selected.weight, scaler), Training(design, stack.labels, evidence)
+
+    def width(self, features: int) -> int:
+        """How many columns a fit holds at once."""
+        return min(features, vars(self)["k"]) if self.top_k else features
+
+    def with_k(self, k: int) -> Self:
+        return replace(self, k=k)  # type: ignore[type-var]
+
+    def unsuitable(self, data: Measurements) -> str | None:
+        """Why this selection cannot run on these features."""
+        return None
+
+    def funnel(self, screen: Screen) -> list[tuple[str, int]]:
+        """For a single fit, how many features are left after each stage."""
+        return [("Selected", int(np.count_nonzero(self.select(screen).weight)))]

@@ -1,0 +1,41 @@
+"""Stored documents of earlier formats, as today's. Models have a migration of their own, in tracking/."""
+
+from typing import Any
+
+from cohortlock.errors import CohortlockError
+
+FORMAT = 2  # of models, of the documents that runs log, and of the ledger's entries
+MISSING_IN_FORMAT_1 = ["", ".", "?", "na", "n/a", "n.a", "n.a.", "#n/a", "<na>", "nan", "null", "nd", "missing"]
+MISSING_IN_FORMAT_1 += ["unknown", "not available", "not applicable", "not done", "not determined", "not recorded"]
+Document = dict[str, Any]  # as JSON or YAML holds it
+
+
+def current(kind: str, document: Document, where: str) -> Document:
+    """`kind` is the document's file name."""
+    if document.get("format") == 1:
+        document = document | _from_format_1(kind, document) | {"format": 2}
+    require_known(document, where)
+    return document
+
+
+def require_known(document: Document, where: str) -> None:
+    if document.get("format") != FORMAT:
+        raise CohortlockError(
+            f"{where} has format {document.get('format')}, and this cohortlock reads up to {FORMAT}. Upgrade it."
+        )
+
+
+def _from_format_1(kind: str, document: Document) -> Document:
+    """The keys that format 2 adds or changes."""
+    if kind == "config.json":
+        samples = document["study"]["samples"] | {"missing": MISSING_IN_FORMAT_1}
+        return {"study": document["study"] | {"samples": samples}, "pooling": "mean_of_repeats"}
+    if kind == "findings.json":
+        retired = ("chosen model's permutation p", "model's fold AUROC")
+        tables = document["tables"].items()
+        return {"tables": {name: {k: v for k, v in table.items() if k not in retired} for name, table in tables}}
+    if kind == "lock.json":  # only a candidate's own run says where it came from
+        return {"candidates": [candidate | {"origin": None} for candidate in document["candidates"]], "left_out": []}
+    if kind == "final.json":
+        return {"caveats": []}
+    return {"kind": "look"} if kind == "ledger.yaml" else {}

@@ -1,0 +1,40 @@
+"""The code of analysis.py that reads the cohorts, written for how their files were found to be."""
+
+from typing import NamedTuple
+
+from cohortlock.publish.script.omics_code import omics_statements
+from cohortlock.publish.script.sample_code import SampleCode
+from cohortlock.publish.script.source_text import INDENT, enclosed
+from cohortlock.readers.cohort import Cohort
+from cohortlock.readers.identity import cohort_digest
+from cohortlock.readers.source import Source
+from cohortlock.readers.study import Role
+
+
+class ReadingCode(NamedTuple):
+    functions: list[str]
+    development: str  # the call that reads this cohort
+    external: str
+
+
+def reading_code(source: Source, development: Cohort, external: Cohort) -> ReadingCode:
+    """One function if the same statements read both cohorts, and otherwise one for each."""
+    cohorts: dict[Role, Cohort] = {"development": development, "external": external}
+    samples = {role: SampleCode(source, cohort, role) for role, cohort in cohorts.items()}
+    bodies = {}
+    for role, cohort in cohorts.items():
+        statements = [*samples[role].statements(list(samples.values())), *omics_statements(source, cohort)]
+        statements.append(f"return as_cohort(omics, {source.study.omics.scale!r}, covariates, positive, digest)")
+        bodies[role] = "".join(f"\n{INDENT}{line}" for line in statements)
+    shared = bodies["development"] == bodies["external"]
+    functions = {}
+    calls = []
+    for role, cohort in cohorts.items():
+        name = "read_cohort" if shared else f"read_{role}"
+        spellings = samples[role].cohort_spellings()
+        parameters = "folder, cohort, digest" if spellings else "folder, digest"
+        functions[name] = f"def {name}({parameters}):{bodies[role]}"
+        arguments = ["folder", repr(spellings)] if spellings else ["folder"]
+        arguments.append(f"digest={cohort_digest(cohort.ids, cohort.data, cohort.labels)!r}")
+        calls.append(enclosed(f"{name}(", arguments, ")", len(INDENT), len("development = ")))
+    return ReadingCode(list(functions.values()), *calls)

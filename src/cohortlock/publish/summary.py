@@ -1,0 +1,95 @@
+"""summary.json."""
+
+from cohortlock.audits.audit import Audit
+from cohortlock.core.metrics.discrimination import auroc
+from cohortlock.core.metrics.precision import POWER_80, chance_auroc, subjects_needed
+from cohortlock.core.metrics.resampling import percentile_interval, stratified_resamples
+from cohortlock.core.registry import recipe_label
+from cohortlock.core.views import A, C
+from cohortlock.formats import Document
+from cohortlock.publish.results import Results
+from cohortlock.schema import as_plain
+
+WORTHWHILE_GAIN = 0.1
+
+
+def summary_document(results: Results) -> Document:
+    study = results.study
+    chosen = results.development.chosen
+    summary: Document = {
+        "format": 1,
+        "run_id": results.run_id,
+        "study": study.name,
+        "verdict": results.verdict,
+        "warnings": results.marks,
+        "caveats": [as_plain(caveat) for caveat in results.caveats],
+        "simulated": study.simulated,
+        "unpinned": results.record.unpinned,
+        "post_hoc": results.record.post_hoc,
+        "recipe": recipe_label(chosen.recipe),
+        "development_run_id": chosen.run_id,
+        "metrics": {},
+        "intervals": {},
+        "difference": {split.split: _difference(results, role) for role, split in results.splits.items()},
+        "fold_difference": {"difference": results.fold_gain.value, "interval": results.fold_gain[1:]},
+        "corrected_fold_auroc": as_plain(results.development.corrected),
+        "precision": _precision(results),
+        "record": as_plain(results.record),
+    }
+    for role, split in results.splits.items():
+        by_name = {name: results.performance[role][view] for view, name in study.view_names.items()}
+        summary["metrics"][split.split] = {name: own.values for name, own in by_name.items()}
+        summary["intervals"][split.split] = {name: own.intervals for name, own in by_name.items()}
+    if results.audit:
+        summary["audit"] = audit_document(results.audit)
+    if results.external:
+        shift = results.external.shift
+        prevalence = [float(split.labels.mean()) for split in results.splits.values()]
+        summary["shift"] = {"median": shift.median, "by_chance": shift.by_chance, "prevalence": prevalence}
+    return summary
+
+
+def audit_document(audit: Audit) -> Document:
+    return {
+        "permutation_p": audit.chance.p_value,
+        "added_value_p": audit.added_value.p_value,
+        "fold_stability": audit.fold_stability,
+        "bootstrap_stability": audit.bootstrap_stability,
+        "fold_auroc": audit.chance.score,
+        "added_value": audit.added_value.score,
+        "permutations": len(audit.chance.null_scores),
+        "stability_bootstraps": audit.stability_bootstraps,
+        "candidates": list(audit.candidates),
+    }
+
+
+def _difference(results: Results, role: str) -> Document:
+    """C minus A on one split's rows. The bootstrap is paired, and stratified by outcome."""
+    split = results.splits[role]
+    comparison = results.comparisons[role]
+    protocol = results.development.protocol
+    rows = stratified_resamples(split.labels, protocol.bootstraps, protocol.seed)
+    resampled = auroc(split.labels, split.by_view[C][rows]) - auroc(split.labels, split.by_view[A][rows])
+    return {
+        "difference": comparison.gain.value,
+        "standard_error": comparison.standard_error,
+        "interval": comparison.gain[1:],
+        "delong": comparison.delong and comparison.delong[1:],
+        "bootstrap": percentile_interval(resampled),
+    }
+
+
+def _precision(results: Results) -> Document:
+    """What this many subjects could have shown. A standard error of zero says nothing about that."""
+    role = "external" if results.external else "internal"
+    labels = results.splits[role].labels
+    comparison = results.comparisons[role]
+    error = comparison.standard_error if comparison.delong else None
+    precision: Document = {"subjects": len(labels), "chance_auroc": chance_auroc(labels)}
+    precision["detectable_gain"] = error and POWER_80 * error
+    if results.external and error:
+        needed = subjects_needed(len(labels), error, WORTHWHILE_GAIN)
+        precision["subjects_for_gain"] = {"gain": WORTHWHILE_GAIN, "subjects": needed}
+        if comparison.gain.value >= 0.01:
+            precision["subjects_for_observed_gain"] = subjects_needed(len(labels), error, comparison.gain.value)
+    return precision

@@ -1,0 +1,126 @@
+"""A study: the data and the question."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cohortlock.core.data import Scale
+from cohortlock.core.views import VIEWS, View
+
+Role = Literal["development", "external"]
+Decimal = Literal["point", "comma"] | None
+MISSING: tuple[str, ...] = ("", ".", "?", "--", "---", "'--", "na", "n/a", "n.a", "n.a.", "#n/a", "<na>", "nan", "null")
+MISSING += ("nd", "n/d", "n/k", "unk", "unknown", "missing", "no data", "not available", "not applicable", "not done")
+MISSING += ("not determined", "not recorded", "not reported", "not known", "not tested", "not assessed")
+MISSING += ("not evaluated", "[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]")
+
+
+@dataclass(frozen=True)
+class Samples:
+    files: tuple[str, ...] = field(metadata={"min_length": 1})
+    id: str
+    layout: Literal["table", "geo_series_matrix"] = "table"
+    subject: str | None = None
+    keep: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    first_by: tuple[str, ...] = ()
+    time: str | None = None
+    describe: tuple[str, ...] = ()
+    missing: tuple[str, ...] = MISSING
+    decimal: Decimal = None
+
+    @property
+    def id_column(self) -> str:
+        """An empty name is that of an unnamed first column."""
+        return self.id or "(column 1)"
+
+
+@dataclass(frozen=True)
+class ColumnRange:
+    first: str
+    last: str
+
+
+@dataclass(frozen=True)
+class Omics:
+    files: tuple[str, ...] = field(metadata={"min_length": 1})
+    layout: Literal["features_by_samples", "samples_by_features", "long", "geo_series_matrix"]
+    scale: Scale
+    sample: str | None = None
+    feature: str | None = None
+    value: str | None = None
+    batch: str | None = None
+    panel: str | None = None
+    repeats: Literal["mean", "sum"] | None = None
+    features: ColumnRange | None = None
+    decimal: Decimal = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    column: str
+    positive: str
+    negative: str
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """Found by `column`, else by the one column that the pattern `match` finds, else by `name`."""
+
+    name: str
+    column: str | None = None
+    match: str | None = None
+    type: Literal["number", "category"] | None = None
+
+
+@dataclass(frozen=True)
+class Cohorts:
+    column: str
+    development: str
+    external: str
+
+    def name_of(self, role: Role) -> str:
+        return self.development if role == "development" else self.external
+
+
+@dataclass(frozen=True)
+class Pin:
+    file: str
+    url: str
+    bytes: int
+    sha256: str = field(metadata={"pattern": "^[0-9a-f]{64}$"})
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Positive and negative subjects in each cohort, and how their sample ids end."""
+
+    development: tuple[int, int] | None = None
+    external: tuple[int, int] | None = None
+    id_suffix: str = ""
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str = field(metadata={"min_length": 1, "max_length": 100})
+    samples: Samples
+    omics: Omics
+    outcome: Outcome
+    clinical: tuple[Covariate, ...] = ()
+    cohorts: Cohorts | None = None
+    title: str | None = None
+    simulated: bool = False
+    pins: tuple[Pin, ...] = ()
+    expected: Expected = Expected()
+    views: tuple[str, str, str] = ("clinical_only", "omics_only", "combined")
+    splits: tuple[str, str] = ("internal_oof", "external")
+    limitations: tuple[str, ...] = ()
+    disclosures: tuple[str, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)  # as written -> as meant
+    values: dict[str, dict[str, str | None]] = field(default_factory=dict)  # the same, for each column's cells
+
+    @property
+    def view_names(self) -> dict[View, str]:
+        return dict(zip(VIEWS, self.views, strict=True))
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.samples.files + self.omics.files))

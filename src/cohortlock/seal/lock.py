@@ -1,0 +1,102 @@
+"""A lock: the chosen recipe fitted on the whole development cohort, with all that it takes to score another."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cohortlock.core.clinical import levels_of
+from cohortlock.core.development import Candidate, Development, cross_validate
+from cohortlock.core.fitted import Fitted, fit
+from cohortlock.core.pooling import Pooling, mean_of_repeats, out_of_fold
+from cohortlock.core.recipe import Recipe
+from cohortlock.core.registry import recipe_key
+from cohortlock.core.stacks import Stacker
+from cohortlock.core.views import VIEWS, Predictions
+from cohortlock.errors import CohortlockError
+from cohortlock.provenance import Provenance, provenance
+from cohortlock.readers.cohort import Cohort
+from cohortlock.readers.study import Study
+
+SAME_PREDICTIONS = 1e-6
+
+
+@dataclass(frozen=True)
+class DataIdentity:
+    digest: str  # of the development cohort
+    files: dict[str, str]  # each input file's SHA-256
+    unpinned: bool
+
+
+@dataclass(frozen=True)
+class LockIdentity:
+    """What makes two locks the same."""
+
+    recipe: str
+    data: str
+    predictions: list[float]  # each view's mean out of fold, and then in sample
+
+    def same_as(self, other: "LockIdentity") -> bool:
+        same_inputs = (self.recipe, self.data) == (other.recipe, other.data)
+        return same_inputs and same_predictions(self.predictions, other.predictions)
+
+
+@dataclass(frozen=True, eq=False)
+class Lock:
+    study: Study
+    development: Development
+    fitted: Fitted
+    identity: LockIdentity
+    data: DataIdentity
+    external_ids: list[str]
+    code: Provenance
+    pooling: Pooling = "balanced_folds"
+    run_id: str = ""  # once it is logged
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.development.chosen.recipe
+
+
+def make_lock(
+    study: Study, cohort: Cohort, data: DataIdentity, development: Development, external_ids: list[str]
+) -> Lock:
+    chosen = development.chosen
+    again, fitted, identity = _refit(development, cohort, data)
+    if not all(same_predictions(again.predictions[view], chosen.predictions[view]) for view in VIEWS):
+        raise CohortlockError(f"The code no longer gives the predictions of run {chosen.run_id}. Develop it again.")
+    return Lock(study, development, fitted, identity, data, external_ids, provenance())
+
+
+def still_valid(lock: Lock, cohort: Cohort, data: DataIdentity) -> Lock:
+    """The lock, if today's data and code still give it. The same data may now spell their categories otherwise."""
+    if lock.identity.data != data.digest:
+        raise CohortlockError(f"Refused. The development data have changed since the lock {lock.run_id} was made.")
+    _, _, identity = _refit(lock.development, cohort, data)
+    if not lock.identity.same_as(identity):
+        raise CohortlockError(
+            f"Refused. The code has changed, and gives other development predictions than the lock {lock.run_id}. "
+            f"That lock was made with {lock.code.name}."
+        )
+    return replace(lock, fitted=lock.fitted.respelled(levels_of(cohort.data.covariates)))
+
+
+def _refit(development: Development, cohort: Cohort, data: DataIdentity) -> tuple[Candidate, Fitted, LockIdentity]:
+    chosen = development.chosen
+    again = cross_validate(Stacker(cohort.data), cohort.labels, development.protocol, chosen.recipe, chosen.origin)
+    fitted = fit(chosen.recipe, cohort.data, cohort.labels)
+    in_sample = fitted.predict(cohort.data)
+    predictions = [mean_of_repeats(again.predictions[view]) for view in VIEWS] + [in_sample[view] for view in VIEWS]
+    return again, fitted, LockIdentity(recipe_key(chosen.recipe), data.digest, np.ravel(predictions).tolist())
+
+
+def same_predictions(one: ArrayLike, other: ArrayLike) -> bool:
+    return np.shape(one) == np.shape(other) and bool(np.abs(np.subtract(one, other)).max() <= SAME_PREDICTIONS)
+
+
+def internal_predictions(
+    study: Study, cohort: Cohort, development: Development, pooling: Pooling = "balanced_folds"
+) -> Predictions:
+    """The chosen recipe's rows of predictions.csv."""
+    by_view = out_of_fold(Stacker(cohort.data), development.chosen.recipe, cohort.labels, development.dealt, pooling)
+    return Predictions(study.splits[0], cohort.ids, cohort.labels, by_view)

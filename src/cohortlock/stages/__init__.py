@@ -1,1 +1,0 @@
-"""One module per command, each with a `main(config)`; and the session, runs and outputs that they share."""

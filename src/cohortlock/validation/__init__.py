@@ -1,1 +1,0 @@
-"""Cross-validation, the choice among recipes, and the audits."""

@@ -1,0 +1,64 @@
+"""Each compiled loop against the plain NumPy that defines it."""
+
+import numpy as np
+import pytest
+
+from cohortlock.core.data import Measurements, Stack
+from cohortlock.core.logistic import newton
+from cohortlock.core.scaling import Scaler, mean_and_sd
+from cohortlock.core.screen import Screen, gather, outcome_moments, training_medians
+from cohortlock.core.selection.t_statistic import largest_t
+from cohortlock.core.selection.variance import largest_variance
+
+
+@pytest.fixture(params=range(6))
+def stack(request):
+    """With gaps, ties, constant and equal features, and rows that are drawn twice."""
+    rng = np.random.default_rng(request.param)
+    values = rng.normal(8, 2, (30, [15, 700][request.param % 2])).round(1)
+    values[rng.random(values.shape) < 0.1 * (request.param % 3)] = np.nan
+    values[:, 3] = 5.5
+    values[:, 5] = np.nan
+    values[:, 9] = values[:, 2]
+    data = Measurements(values, [f"f{j:03}" for j in range(values.shape[1])], "continuous", {})
+    rows = rng.integers(30, size=(7, 24))
+    return Stack(data, rows, rows % 2)
+
+
+def same_as_plain(kernel, *arguments):
+    plain = kernel.plain(*arguments)
+    ours = kernel(*arguments)
+    for one, other in zip(ours, plain, strict=True):
+        np.testing.assert_allclose(one, other, rtol=1e-9, atol=1e-9)
+    return ours
+
+
+def test_columns_medians_moments_and_scaling(stack):
+    columns = np.random.default_rng(0).integers(15, size=(7, 9))
+    values = same_as_plain(gather, stack.data.values, stack.rows, columns)
+    fill = same_as_plain(training_medians, stack, columns)
+    mean, sd = same_as_plain(mean_and_sd, values, fill)
+    same_as_plain(Scaler.apply, Scaler(fill, mean, sd, 1 / (sd + 1)), values)
+
+
+@pytest.mark.parametrize("count", [1, 8, 200])
+def test_screens_and_rankings(stack, count):
+    arguments = (stack, ~np.isnan(stack.data.values), 18)
+    contrast, sd, usable = outcome_moments(*arguments)
+    plain_contrast, plain_sd, plain_usable = outcome_moments.plain(*arguments)
+    np.testing.assert_array_equal(usable, plain_usable)
+    np.testing.assert_allclose(sd, plain_sd, rtol=1e-9)
+    np.testing.assert_allclose(contrast[sd > 0], plain_contrast[sd > 0], atol=1e-9)
+    screen = Screen(stack, contrast, sd, usable)
+    for kernel, settings in [(largest_t, (0, count)), (largest_t, (2, count)), (largest_variance, (count,))]:
+        for ours, plain, kept in zip(kernel(screen, *settings), kernel.plain(screen, *settings), usable, strict=True):
+            assert ours[:kept].tolist() == plain[:kept].tolist()
+
+
+@pytest.mark.parametrize("penalty", [1e-3, 1, 100])
+def test_newtons_method(stack, penalty):
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(7, 24, 5)) + stack.labels[:, :, None]
+    same_as_plain(
+        newton, design, stack.labels, np.full((7, 5), penalty, float), np.zeros((7, 5)), rng.normal(size=(7, 24))
+    )

@@ -1,0 +1,44 @@
+"""Small simulated studies for measuring how often the audits reject. Tests and benchmarks share them."""
+
+import numpy as np
+
+from cohortlock.audits.permutation import PermutationResult, Procedure
+from cohortlock.core.data import Measurements
+from cohortlock.core.folds import Folds
+from cohortlock.core.registry import build_recipe
+from cohortlock.core.stacks import Stacker
+from cohortlock.core.views import A, C, Contrast
+
+SUBJECTS, FEATURES, PERMUTATIONS = 34, 100, 39
+CHANCE = Contrast(C)
+ADDED_VALUE = Contrast(C, A)
+SELECTIONS = ["moderated_t", {"name": "f_test", "k": 5}, {"name": "top_variance", "k": 30}]
+RECIPES = [
+    build_recipe({"normalisation": "none", "selection": s, "classifier": "ridge"}, "continuous") for s in SELECTIONS
+]
+
+
+def small_study(seed, continuous=0, informative=False, echo=False, signal=0.0):
+    """With `echo`, a third of the features follow the covariates, and so the outcome, but add nothing to them."""
+    rng, labels = np.random.default_rng(seed), np.zeros(1)
+    while not 8 <= labels.mean() * SUBJECTS <= SUBJECTS - 8:
+        z = rng.choice([-1.0, 1.0], (SUBJECTS, 2)) if not continuous else rng.normal(size=(SUBJECTS, continuous))
+        risk = z.sum(axis=1) / np.sqrt(z.shape[1])
+        labels = (rng.logistic(size=SUBJECTS) < 1.5 * risk * informative).astype(int)
+    values = rng.normal(size=(SUBJECTS, FEATURES)) + 0.5 * rng.normal(size=(SUBJECTS, 1))
+    values[:, : FEATURES // 3] += echo * risk[:, None]
+    values[:, -10:] += signal * labels[:, None]
+    clinical = {f"z{j}": column.copy() for j, column in enumerate(z.T)}
+    return Measurements(values, [f"f{j:03}" for j in range(FEATURES)], "continuous", clinical), labels
+
+
+def rejects(seed, added_value=False, choice=False, **study):
+    data, labels = small_study(seed, **study)
+    folds = Folds(5, 2, 10**6 + seed)  # the study's own seed would deal the folds from the numbers that drew its labels
+    procedure = Procedure(
+        RECIPES, Stacker(data), folds, ADDED_VALUE if added_value else CHANCE, 0.05 if choice else None
+    )
+    dealt = np.array([procedure.folds.deal(labels)])
+    null = procedure.null_labels(labels, PERMUTATIONS)
+    scores = procedure.scores(null, np.array([procedure.null_folds(y, i) for i, y in enumerate(null)]))
+    return PermutationResult(procedure.scores(labels[None], dealt)[0], scores).p_value <= 0.05
