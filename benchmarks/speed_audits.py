@@ -6,7 +6,7 @@ from sklearn import model_selection
 
 from cohortlock import OmicsClassifier, cross_val_predict, permutation_test
 from cohortlock.audits.permutation import Procedure
-from cohortlock.core.folds import Folds
+from cohortlock.core.folds import Folds, balanced_training
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import C, Contrast
 from cohortlock.estimator import _problem
@@ -92,6 +92,9 @@ def audits():
             f"{theirs / ours:.1f}",
             f"{np.abs(same - null).max():.0e}",
         )
+
+
+def estimator():
     header(
         "Shape",
         "`cross_val_predict`: scikit-learn, s",
@@ -103,14 +106,16 @@ def audits():
     )
     for n, p in [*SMALL, UNTUNED, LARGE]:
         model, X, y, peer, _ = case(n, p, "ridge")
+        cross_val_predict(model, X, y, n_repeats=1)  # loads the compiled loops
+        model_selection.cross_val_score(peer, np.log2(X.to_numpy()[:, :99] + 1), y, cv=2, n_jobs=-1)  # starts workers
 
         def plain(peer=peer, X=X, y=y):
             values, options = oracle.log_cpm(np.ascontiguousarray(X, float)), {"method": "predict_proba", "n_jobs": -1}
-            each = (
-                model_selection.cross_val_predict(peer, values, y, cv=oracle.splits(d[None]), **options)
-                for d in FOLDS.deal(y)
-            )
-            return np.mean(list(each), axis=0)[:, 1]
+            dealt = FOLDS.deal(y)
+            model_selection.cross_val_score(peer, values, y, cv=oracle.splits(dealt), scoring="roc_auc", n_jobs=-1)
+            trains = balanced_training(y, dealt[0])
+            balanced = [(np.flatnonzero(rows), np.flatnonzero(dealt[0] == k)) for k, rows in enumerate(trains)]
+            return model_selection.cross_val_predict(peer, values, y, cv=balanced, **options)[:, 1]
 
         def fit(peer=peer, X=X, y=y):
             peer.fit(oracle.log_cpm(np.ascontiguousarray(X, float)), y)
