@@ -21,6 +21,7 @@ data_dir: null # where the study's files are
 pins: check # ignore: run on files whose hashes differ, and mark every output
 workdir: null # holds mlflow.db, mlruns/, outputs/ and ledger.yaml
 run_id: null
+cohort: null # which external cohort, when there are several
 open_external: false # let `run` go on to score a real external cohort
 post_hoc: false # allow a second look, and say so in every output
 accept: null # grave findings of the check to go ahead past, by name; every output says so

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="", MLFLOW_LOGGING_LEVEL="ERROR")
+os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="", MLFLOW_LOGGING_LEVEL="CRITICAL")
 for inherited in ("MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "MLFLOW_EXPERIMENT_ID"):
     os.environ.pop(inherited, None)
 

@@ -27,6 +27,7 @@ SETTINGS = {
     "protocol=NAME": "default, quick or proteomics_paper; set it with protocol.KEY=VALUE",
     "STEP=NAME": "a normalisation, selection or classifier; set it with selection.k=50, and sweep with commas",
     "run_id=ID": "a run's ID, or a unique start of it",
+    "cohort=NAME": "which external cohort, when there are several",
     "n_jobs=N": "cores for the audits; -1 is all",
     "scheduler=ADDRESS": "a Dask scheduler for the audits",
     "themes=FILE": "a GMT file, for counting the leading features by theme",
@@ -43,7 +44,7 @@ WORKERS = ("n_jobs", "scheduler")
 COMMANDS = {
     "run": Help(
         "Develop, choose, audit, explain and lock.",
-        (*RECIPE, *WORKERS, "themes", "open_external", "accept", "post_hoc"),
+        (*RECIPE, *WORKERS, "themes", "open_external", "cohort", "accept", "post_hoc"),
     ),
     "develop": Help("Cross-validate one recipe, or a sweep such as classifier=ridge,svc.", RECIPE),
     "compare": Help("List the development runs, and which the choice rule picks.", (*STUDY, "protocol")),
@@ -52,13 +53,19 @@ COMMANDS = {
     "lock": Help("Freeze the chosen recipe, or that of run_id=ID.", (*RECIPE, "run_id")),
     "check": Help(
         "Compare the external measurements with development's, without labels.",
-        (*STUDY, "run_id", "accept", "post_hoc"),
+        (*STUDY, "run_id", "cohort", "accept", "post_hoc"),
     ),
-    "final": Help("Check and score the external cohort, once, with a lock.", (*STUDY, "run_id", "accept", "post_hoc")),
+    "final": Help(
+        "Check and score the external cohort, once, with a lock.", (*STUDY, "run_id", "cohort", "accept", "post_hoc")
+    ),
     "reproduce": Help("Recompute a run from what it logged, and compare.", ("run_id", "data_dir", "workdir")),
-    "verify": Help("Check a submission's four files.", ("study", "data_dir", "execute"), "FOLDER"),
+    "verify": Help("Check a submission's four files.", ("study", "cohort", "data_dir", "execute"), "FOLDER"),
     "predict": Help("Score new samples with a lock.", (*STUDY, "run_id", "out"), "samples=FILE omics=FILE"),
-    "init": Help("Draft a study file. Join several files of a kind with commas.", ("out",), "SAMPLES OMICS"),
+    "init": Help(
+        "Draft a study file, or with cohort= its external part. Join files with commas.",
+        ("out", "cohort"),
+        "SAMPLES OMICS",
+    ),
     "inspect": Help("Describe the development cohort as it will be read.", STUDY),
     "fetch": Help("Download a study's pinned files.", STUDY),
     "ui": Help("Open MLflow on this computer.", ("study", "workdir", "port")),
@@ -88,7 +95,7 @@ def commands(context: click.Context) -> None:
 def _command(name: str, page: Help) -> click.Command:
     def run(words: tuple[str, ...], overrides: str) -> None:
         os.environ.update(QUIET_MLFLOW)
-        os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+        os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
         from cohortlock.commands.request import parse_request
 
@@ -129,6 +136,10 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"error: {error.format_message()} See cohortlock --help.")
     except (CohortlockError, OSError) as error:
         sys.exit(f"error: {error}")
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] not in ("mlflow", "sqlalchemy", "sqlite3"):
+            raise
+        sys.exit(f"error: The MLflow store failed. Is its disk full, or its server down? {str(error).splitlines()[0]}")
     except KeyboardInterrupt:
         print("\nInterrupted. Finished runs are kept.", file=sys.stderr)
         sys.exit(130)

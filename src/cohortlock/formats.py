@@ -29,7 +29,7 @@ def _from_format_1(kind: str, document: Document) -> Document:
     """The keys that format 2 adds or changes."""
     if kind == "config.json":
         samples = document["study"]["samples"] | {"missing": MISSING_IN_FORMAT_1}
-        return {"study": document["study"] | {"samples": samples}, "pooling": "mean_of_repeats"}
+        return {"study": document["study"] | {"samples": samples}, "pooling": "mean_of_repeats", "features": []}
     if kind == "findings.json":
         retired = ("chosen model's permutation p", "model's fold AUROC")
         tables = document["tables"].items()
@@ -38,4 +38,13 @@ def _from_format_1(kind: str, document: Document) -> Document:
         return {"candidates": [candidate | {"origin": None} for candidate in document["candidates"]], "left_out": []}
     if kind == "final.json":
         return {"caveats": []}
-    return {"kind": "look"} if kind == "ledger.yaml" else {}
+    if kind == "ledger.yaml":
+        return {"kind": "look"} | {role: _known_samples(document.get(role)) for role in ("external", "development")}
+    return {}
+
+
+def _known_samples(lines: object) -> Document | None:
+    """Each line was a label, then fingerprints."""
+    if not isinstance(lines, list):
+        return None
+    return {"samples": [{"label": str(line)[:1], "marks": str(line).split()[1:]} for line in lines]}

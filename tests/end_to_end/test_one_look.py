@@ -83,7 +83,9 @@ def test_another_outcome_is_allowed_and_disclosed(looked, tmp_path):
     lab.study |= {"outcome": {"column": "rf status", "positive": "Positive", "negative": "Negative"}, "clinical": []}
     lab.save()
     lab("run", "open_external=true")
-    assert b"Earlier looks for other outcomes: 1" in lab.submission["result.md"]
+    [result] = lab.outputs.glob("outcomes/*/submission/result.md")
+    assert "Earlier looks for other outcomes: 1" in result.read_text()
+    assert (lab.submission, lab.summary) == (looked.submission, looked.summary)  # S8
 
 
 def test_post_hoc_is_recorded_and_said_everywhere(looked, locked, tmp_path):
@@ -223,7 +225,7 @@ importlib.import_module("cohortlock.cli").main(sys.argv[3:])
         ("final", "cohortlock.seal.ledger:Ledger.append", 1, 1),
         ("final", "cohortlock.commands.final:write_report", 1, 1),
         ("final", "pathlib:Path.rename", 3, 1),
-        ("final", "cohortlock.commands.outputs:move_into", 1, 1),
+        ("final", "cohortlock.commands.destination:move_into", 1, 1),
     ],
 )
 def test_a_killed_command_leaves_nothing_partial_and_then_completes(locked, looked, tmp_path, name, after, call, looks):

@@ -159,11 +159,10 @@ def test_a_few_absent_features_take_their_training_mean_with_a_note(lab, clean):
     lab.study["omics"]["files"].append("second.csv")
     lab.counts, whole = development, lab.counts
     lab.save()
-    assert "2 are absent and take a training value" in lab("final")
     filled = lab.moved_to(lab.folder.with_name("filled"))
+    assert "2 are absent and take a training value" in lab("final")
     whole.loc[external, features[:2]] = development[:34][features[:2]].mean().to_numpy()
     whole.loc[external].T.to_csv(filled.folder / "second.csv")
-    (filled.folder / "ledger.yaml").unlink()
     filled("final")
     pd.testing.assert_frame_equal(filled.predictions, lab.predictions, atol=2e-8)
 
@@ -175,7 +174,7 @@ def test_the_check_reads_no_label_and_spends_no_look(lab):
         lab.save()
         assert lab("check") == said
     [check] = lab.checks
-    assert {line[0] for line in check["external"]} == {"?"}
+    assert {sample["label"] for sample in check["external"]["samples"]} == {None}
     assert (lab.looks, lab.runs("final")) == ([], [])
 
 

@@ -9,8 +9,10 @@ from cohortlock.core.data import Measurements
 from cohortlock.data.simulate import Simulation, simulate
 from cohortlock.errors import CohortlockError
 from cohortlock.readers.study import Omics, Outcome, Samples, Study
+from cohortlock.seal.entries import CheckEntry, LookEntry
 from cohortlock.seal.findings import Check
-from cohortlock.seal.ledger import CheckEntry, Ledger, LookEntry, sample_lines
+from cohortlock.seal.known_samples import Search, known_samples
+from cohortlock.seal.ledger import Ledger
 from cohortlock.seal.lock import LockIdentity
 from cohortlock.seal.record import Record
 from cohortlock.seal.rules import History, declared, history_of, is_recorded, refuse_second_look
@@ -20,6 +22,7 @@ RENAMED = replace(STUDY, name="other", outcome=Outcome("z", "yes", "no"))
 LOCK = LockIdentity("recipe", "data", [0.25, 0.5])
 OTHER_LOCK = replace(LOCK, recipe="another")
 RECORD = Record(("one",), None, True, 1, 50, False)
+IDS = [f"s{i}" for i in range(20)]
 LABELS = np.arange(20) % 2
 
 
@@ -42,8 +45,8 @@ LOOK = LookEntry(
     record=RECORD,
     lock=LOCK,
     external_data="digest",
-    external=sample_lines(EXTERNAL, LABELS),
-    development=sample_lines(DEVELOPMENT, LABELS),
+    external=known_samples(IDS, EXTERNAL, LABELS),
+    development=known_samples(IDS, DEVELOPMENT, LABELS),
 )
 CHECK = CheckEntry(
     time=LOOK.time,
@@ -51,13 +54,23 @@ CHECK = CheckEntry(
     lock_run_id="the-lock",
     refused=("scale",),
     lock=LOCK,
-    external=sample_lines(EXTERNAL, None),
+    external=known_samples(IDS, EXTERNAL, None),
 )
 
 
+def history_for(entries, study, data, labels):
+    return history_of(entries, study, Search([f"new{i}" for i in range(len(data.values))], data), labels)
+
+
+def test_two_rare_outcomes_are_not_one():
+    """S12."""
+    look = replace(LOOK, external=known_samples(IDS, EXTERNAL, (np.arange(20) < 2) * 1))
+    assert history_for([look], RENAMED, EXTERNAL, (np.arange(20) >= 18) * 1) == History(other_outcomes=[look])
+
+
 def test_new_samples_have_no_history_and_may_be_scored():
-    history = history_of([LOOK], STUDY, samples(2), LABELS)
-    assert history == History()
+    history = history_for([LOOK], STUDY, samples(2), LABELS)
+    assert history == History(other_cohorts=[LOOK])
     assert refuse_second_look(history, LOCK) is None
 
 
@@ -72,11 +85,11 @@ def test_new_samples_have_no_history_and_may_be_scored():
     ],
 )
 def test_an_outcome_is_known_by_its_name_or_by_its_labels(study, data, labels):
-    assert history_of([LOOK], study, data, labels) == History(looks=[LOOK])
+    assert history_for([LOOK], study, data, labels) == History(looks=[LOOK])
 
 
 def test_another_outcome_is_allowed_and_counted():
-    history = history_of([LOOK], RENAMED, EXTERNAL, np.arange(20) // 10)
+    history = history_for([LOOK], RENAMED, EXTERNAL, np.arange(20) // 10)
     refuse_second_look(history, OTHER_LOCK)
     record = declared(RECORD, history, OTHER_LOCK, Check(()), simulated=False)
     assert (record.other_outcomes, record.post_hoc) == (1, False)
@@ -92,7 +105,7 @@ def test_another_outcome_is_allowed_and_counted():
     ],
 )
 def test_a_second_look_is_refused_with_its_cause_and_would_be_post_hoc(data, lock, cause):
-    history = history_of([LOOK], STUDY, data, LABELS)
+    history = history_for([LOOK], STUDY, data, LABELS)
     with pytest.raises(CohortlockError, match=f"{cause}.*the-look"):
         refuse_second_look(history, lock)
     record = declared(RECORD, history, lock, Check(()), simulated=True)
@@ -108,7 +121,7 @@ def test_only_the_same_lock_on_the_same_data_reproduces_a_look():
 
 
 def test_a_check_spends_no_look_but_is_declared():
-    history = history_of([CHECK], STUDY, EXTERNAL, LABELS)
+    history = history_for([CHECK], STUDY, EXTERNAL, LABELS)
     refuse_second_look(history, OTHER_LOCK)
     record = declared(RECORD, history, OTHER_LOCK, Check(()), simulated=False)
     assert (record.checks, record.checks_with_other_locks, record.mended) == (1, 1, ("scale",))
@@ -117,7 +130,7 @@ def test_a_check_spends_no_look_but_is_declared():
 
 
 def test_the_ledger_gives_back_what_was_appended(tmp_path):
-    ledger = Ledger(tmp_path / "ledger.yaml")
+    ledger = Ledger((tmp_path / "ledger.yaml",))
     ledger.append(CHECK)
     ledger.append(LOOK)
     assert ledger.entries() == [CHECK, LOOK]

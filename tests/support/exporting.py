@@ -49,13 +49,13 @@ def read_by_both(study_file, role="development", **overrides):
     external = inputs.source.cohort("external", levels) if inputs.study.cohorts else development
     cohort = external if role == "external" else development
     recipe = build_recipe(PRIMARY, inputs.study.omics.scale)
-    source = Script(inputs, Design(recipe, Folds()), development, external).source([], "")
+    source = Script(inputs, Design(recipe, Folds()), development, inputs.source, external).source([], "")
     script = {
         "__name__": "analysis",
         "folder": Path(os.path.commonpath([p.parent for p in inputs.source.paths.values()])),
     }
     exec(source, script)
-    call = reading_code(inputs.source, development, external)._asdict()[role]
+    call = reading_code((inputs.source, inputs.source), development, external)._asdict()[role]
     again = eval(call, script)
     assert (again.ids, again.data.features) == (cohort.ids, cohort.data.features)
     np.testing.assert_equal([again.labels, again.data.values], [cohort.labels, cohort.data.values])
@@ -81,6 +81,7 @@ def _submission(inputs, design):
         inputs,
         design,
         development,
+        inputs.source,
         external,
         Predictions(splits[0], development.ids, labels, out_of_fold(stacker, design.recipe, labels, dealt)),
         {view: fold_aurocs(probability, labels, dealt).mean() for view, probability in repeats.items()},

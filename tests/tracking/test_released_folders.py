@@ -54,4 +54,5 @@ def test_an_old_look_is_reproduced_and_a_second_one_refused(released, recipe):
     said = run(folder, "final", fails=True)
     assert "Refused" in said
     assert old["run_id"] in said
-    assert ledger.read_bytes() == entries
+    assert ledger.read_bytes().startswith(entries)
+    assert b"kind: look" not in ledger.read_bytes()

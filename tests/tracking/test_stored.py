@@ -10,6 +10,7 @@ import pytest
 from cohortlock.core.registry import build_recipe, recipe_key
 from cohortlock.errors import CohortlockError
 from cohortlock.formats import FORMAT
+from cohortlock.seal.known_samples import Search
 from cohortlock.seal.ledger import Ledger
 from cohortlock.seal.rules import history_of
 from cohortlock.tracking.model_file import read_model
@@ -27,7 +28,9 @@ def test_format_1_scores_as_it_did_and_its_ledger_knows_its_samples():
     right = pd.read_csv(FOLDER / "predictions.csv").query("split == 'external'")
     scored = read_model(model).predict(external.data)
     np.testing.assert_allclose(np.ravel(list(scored.values())), right["predicted_probability"], atol=2e-8)
-    [look] = history_of(Ledger(FOLDER / "ledger.yaml").entries(), source.study, external.data, external.labels).looks
+    [look] = history_of(
+        Ledger((FOLDER / "ledger.yaml",)).entries(), source.study, Search(external.ids, external.data), external.labels
+    ).looks
     assert look.external_data == digest_of(external)
     assert look.lock.data == digest_of(source.cohort("development"))
     assert look.lock.recipe == recipe_key(build_recipe(model["recipe"], source.study.omics.scale))

@@ -1,20 +1,20 @@
 """`check`: the check that `final` makes, alone. It reads no label and spends no look."""
 
 from cohortlock.caveats import gravest_first
+from cohortlock.commands.ledgers import sealed
 from cohortlock.commands.locks import open_locked
-from cohortlock.commands.project import Project, ledger_of
+from cohortlock.commands.project import Project
 from cohortlock.commands.request import Request
 from cohortlock.commands.terminal import next_command, print_caveats, say, titled
-from cohortlock.errors import CohortlockError, listed
+from cohortlock.errors import listed
 from cohortlock.seal.lock import Lock, still_valid
 from cohortlock.seal.look import Checked, Permissions, admit, check_cohort, record_check
 
 
 def main(request: Request) -> None:
     project, lock = open_locked(request)
-    checked = check(project, still_valid(lock, project.data.cohort, project.data.identity))
-    ledger = ledger_of(project.workspace)
-    with project.workspace.exclusive("seal"):
+    checked = check(project, still_valid(lock, project.data.cohort, project.data.identity), request.options.cohort)
+    with sealed(project.ledger, project.logbook.store) as ledger:
         looked = admit(checked, ledger, permissions_of(request))
         if not looked:
             record_check(checked, ledger)
@@ -24,14 +24,12 @@ def main(request: Request) -> None:
     print_caveats(gravest_first(checked.check.caveats(accepted) + checked.remarks))
     print("This lock has had its look." if looked else "Nothing in the measurements stops the look. No label was read.")
     more = [f"accept={','.join(accepted)}"] if accepted else []
+    more += [f"cohort={request.options.cohort}"] if request.options.cohort else []
     print(f"Next:    {next_command(request, 'final', f'run_id={lock.run_id}', *more)}")
 
 
-def check(project: Project, lock: Lock) -> Checked:
-    inputs = project.data.inputs
-    if inputs.external is None:
-        raise CohortlockError(f"The study {inputs.study.name!r} has no external cohort: it declares no `cohorts`.")
-    checked = check_cohort(lock, project.data.cohort, inputs.external)
+def check(project: Project, lock: Lock, cohort: str | None) -> Checked:
+    checked = check_cohort(lock, project.data.cohort, project.data.inputs.external(cohort))
     if idle := [name for name in project.request.options.accepted if name not in checked.check.grave]:
         say(f"note: accept= names {listed(idle)}, which is not among the grave findings.")
     return checked

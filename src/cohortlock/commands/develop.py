@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tqdm import tqdm
 
+from cohortlock.commands.ledgers import sealed
 from cohortlock.commands.outputs import publish_summary
 from cohortlock.commands.project import Project, open_project
 from cohortlock.commands.request import Request
@@ -11,10 +12,11 @@ from cohortlock.commands.terminal import next_command, print_candidates, print_c
 from cohortlock.core.development import Candidate, Development, Origin, cross_validate
 from cohortlock.core.pooling import out_of_fold
 from cohortlock.core.recipe import Recipe
-from cohortlock.core.registry import recipe_label, unsuitable
+from cohortlock.core.registry import recipe_key, recipe_label, unsuitable
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import Predictions
 from cohortlock.errors import CohortlockError
+from cohortlock.seal.look import record_development
 from cohortlock.tracking.logbook import load_candidate, run_config
 
 
@@ -58,6 +60,9 @@ def develop(project: Project) -> Development:
             left_out.append(f"The candidate {recipe_label(recipe)} failed.")
     if not candidates:
         raise CohortlockError("No recipe could run on this study.")
+    with sealed(project.ledger) as ledger:
+        keys = [recipe_key(candidate.recipe) for candidate in candidates]
+        record_development(project.data.inputs.study, cohort, project.data.identity.digest, keys, ledger)
     by_hand = request.names_recipe and len(recipes) == 1
     return Development(tuple(candidates), cohort.labels, request.protocol, by_hand, tuple(left_out))
 

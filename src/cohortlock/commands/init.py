@@ -1,13 +1,14 @@
-"""`init`: draft a study file from a sample table and an omics file."""
+"""`init`: draft a study file, or an external cohort's part of one, from a sample table and an omics file."""
 
 import glob
 import os
 import shlex
 from pathlib import Path
 
+from cohortlock.commands.project import study_path
 from cohortlock.commands.request import Request
 from cohortlock.errors import CohortlockError
-from cohortlock.readers.draft import draft_study
+from cohortlock.readers.draft import draft_external, draft_study
 from cohortlock.tracking.launcher import user_path
 
 
@@ -15,6 +16,11 @@ def main(request: Request) -> None:
     options = request.options
     if not (options.samples and options.omics):
         raise CohortlockError("Name both files: cohortlock init SAMPLES OMICS. Join several of a kind with commas.")
+    if options.cohort:
+        folder = study_path(options.study).parent if request.names_study else user_path(".")
+        files = (_by_relative_name(_files(names), folder) for names in (options.samples, options.omics))
+        print(draft_external(options.cohort, *files), end="")
+        return
     out = user_path(options.out or "study.yaml")
     if out.exists():
         raise CohortlockError(f"{out} exists. Name a new file with out=.")

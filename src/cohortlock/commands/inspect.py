@@ -21,7 +21,8 @@ def main(request: Request) -> None:
     _print_flow(development.cohort, inputs.study.outcome)
     _print_covariates(data.covariates)
     _print_omics(data, request.recipes(data.scale)[0].filter)
-    print(f"\nExternal cohort: {f'{len(inputs.external.ids())} samples' if inputs.external else 'none'}\n")
+    sizes = [f"{len(cohort.ids())} samples in {name}" for name, cohort in inputs.externals.items()]
+    print(f"\nExternal cohort: {'; '.join(sizes) or 'none'}\n")
     print_caveats(development.caveats)
     print(f"Next: {next_command(request, 'run')}")
 

@@ -18,13 +18,15 @@ def main(request: Request) -> None:
 def logged_lock(project: Project, development: Development) -> Lock:
     data = project.data
     study = data.inputs.study
-    external = data.inputs.external
-    lock = make_lock(study, data.cohort, data.identity, development, external.ids() if external else [])
+    split = [cohort for cohort in data.inputs.externals.values() if not cohort.own_files]
+    lock = make_lock(study, data.cohort, data.identity, development, split[0].ids() if split else [])
     return project.logbook.log_lock(lock, internal_predictions(study, data.cohort, development))
 
 
 def show_lock(project: Project, lock: Lock, scrutiny: Scrutiny) -> None:
     publish_development(project, lock.development, scrutiny, lock.run_id)
-    if project.data.inputs.external:
+    names = project.data.inputs.study.external_names
+    for name in names:
+        which = [f"cohort={name}"] if len(names) > 1 else []
         once = "" if lock.study.simulated else "   # scores the external cohort, once"
-        print(f"Next:    {next_command(project.request, 'final', f'run_id={lock.run_id}')}{once}")
+        print(f"Next:    {next_command(project.request, 'final', f'run_id={lock.run_id}', *which)}{once}")

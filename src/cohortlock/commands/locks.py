@@ -6,13 +6,16 @@ from cohortlock.commands.terminal import next_command
 from cohortlock.core.registry import recipe_key
 from cohortlock.errors import CohortlockError
 from cohortlock.seal.lock import Lock
+from cohortlock.tracking.documents import RunConfig
+from cohortlock.tracking.launcher import sqlite_file
 from cohortlock.tracking.logbook import load_lock, run_config
 from cohortlock.tracking.store import Store
 
 
 def open_locked(request: Request) -> tuple[Project, Lock]:
-    """That of `run_id=`, else the latest for these development data. The project reads missing values as it did."""
+    """That of `run_id=`, else the latest for these development data. The project reads the data as it did."""
     project = open_project(request)
+    request = project.request
     store = project.logbook.store
     if request.options.run_id:
         lock = lock_by_id(request, store, request.options.run_id)
@@ -20,10 +23,24 @@ def open_locked(request: Request) -> tuple[Project, Lock]:
         lock = _first_named(request, store, runs)
     else:
         raise CohortlockError(
-            "There is no lock for these development data. If there was one, the data have changed since. "
+            f"There is no lock for these development data. {_why_no_lock(project)} "
             f"Make one with: {next_command(request, 'run')}"
         )
-    return _with_missing(project, lock.study.samples.missing), lock
+    return _as_locked(project, run_config(store, lock.run_id)), lock
+
+
+def _why_no_lock(project: Project) -> str:
+    store = project.logbook.store
+    same_data = store.history(stage="lock", data=project.data.identity.digest)
+    if deleted := [run for run in same_data if run.info.lifecycle_stage == "deleted"]:
+        return f"The lock {deleted[0].info.run_id} was deleted in MLflow, alone or with its experiment: restore it."
+    if others := store.search(stage="lock", data=project.data.identity.digest):
+        study = run_config(store, others[0].info.run_id).study
+        return f"The lock {others[0].info.run_id} is for the study {study.name!r}, with {study.omics.scale} values."
+    if earlier := project.logbook.own(store.search(stage="lock")):
+        return f"The data have changed since the lock {earlier[0].info.run_id}."
+    database = sqlite_file(project.workspace.tracking_uri)
+    return f"The store {database or 'on the tracking server'} has none of this study."
 
 
 def lock_by_id(request: Request, store: Store, prefix: str) -> Lock:
@@ -50,26 +67,28 @@ def _first_named(request: Request, store: Store, run_ids: list[str]) -> Lock:
 
 
 def _lock_runs(project: Project) -> list[str]:
-    """Newest first. Failing any, those that had these data with another list of spellings for a missing value."""
+    """Newest first. Failing any, those that had these data with other features or spellings of a missing value."""
     store = project.logbook.store
-    if runs := store.search(stage="lock", data=project.data.identity.digest):
+    if runs := project.logbook.own(store.search(stage="lock", data=project.data.identity.digest)):
         return [run.info.run_id for run in runs]
-    digests: dict[tuple[str, ...], str | None] = {}
+    digests: dict[object, str | None] = {}
     run_ids = []
-    for run in store.search(stage="lock"):
-        missing = run_config(store, run.info.run_id).study.samples.missing
-        if missing not in digests:
+    for run in project.logbook.own(store.search(stage="lock")):
+        config = run_config(store, run.info.run_id)
+        reading = (config.study.samples.missing, config.features)
+        if reading not in digests:
             try:
-                digests[missing] = _with_missing(project, missing).data.identity.digest
+                digests[reading] = _as_locked(project, config).data.identity.digest
             except CohortlockError:  # these data cannot be read that way, so it is no lock of theirs
-                digests[missing] = None
-        if run.data.tags["data"] == digests[missing]:
+                digests[reading] = None
+        if run.data.tags["data"] == digests[reading]:
             run_ids.append(run.info.run_id)
     return run_ids
 
 
-def _with_missing(project: Project, spellings: tuple[str, ...]) -> Project:
-    location = project.data.inputs.location.with_missing(spellings)
-    if location == project.data.inputs.location:
+def _as_locked(project: Project, locked: RunConfig) -> Project:
+    inputs = project.data.inputs
+    location = inputs.location.as_locked(locked.study.samples.missing, locked.features)
+    if (location.study, locked.features) == (inputs.study, inputs.features):
         return project
     return project_of(project.request, project.workspace, read_development(project.request, location))

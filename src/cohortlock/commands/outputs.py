@@ -1,13 +1,13 @@
 """Gathering a result, and publishing it to its run and the output folder."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from cohortlock.audits.audit import Audit
 from cohortlock.caveats import gravest_first
+from cohortlock.commands.destination import deliver
 from cohortlock.commands.project import Project
 from cohortlock.commands.terminal import next_command, print_results
 from cohortlock.core.development import Development
@@ -15,14 +15,14 @@ from cohortlock.core.pooling import Pooling
 from cohortlock.explain.cohort_table import describe
 from cohortlock.explain.explanation import Explanation
 from cohortlock.provenance import provenance
-from cohortlock.publish.folder import move_into
 from cohortlock.publish.prose import Design
 from cohortlock.publish.report import write_report, write_summary
 from cohortlock.publish.results import Results
 from cohortlock.seal.lock import internal_predictions
+from cohortlock.seal.look import Look
 from cohortlock.seal.record import development_record
+from cohortlock.seal.rules import recipes_tried
 from cohortlock.tracking.logbook import load_audit, load_explanation
-from cohortlock.tracking.workspace import folder_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +48,13 @@ def development_results(
     data = project.data
     study = data.inputs.study
     recipe = development.chosen.recipe
+    tried = project.logbook.recipes_tried() | recipes_tried(project.ledger.entries(), data.identity.digest)
     return Results(
         study,
         development,
         Design(recipe, development.protocol.folds, pooling),
         internal_predictions(study, data.cohort, development, pooling),
-        development_record(development, project.logbook.recipes_tried(), data.identity.unpinned),
+        development_record(development, tried, data.identity.unpinned),
         gravest_first([*development.caveats, *data.caveats]),
         run_id,
         scrutiny.audit,
@@ -62,24 +63,19 @@ def development_results(
     )
 
 
-def outputs_folder(project: Project) -> Path:
-    return project.workspace.folder / "outputs" / folder_name(project.data.inputs.name)
-
-
-def _development_folder(project: Project) -> Path:
-    """Once there is a submission, its report stays beside it and later development goes one folder down."""
-    folder = outputs_folder(project)
-    return folder / "development" if (folder / "submission").exists() else folder
-
-
-@contextmanager
-def publishing(project: Project, run_id: str, target: Path, *, whole: bool = True) -> Iterator[Path]:
-    """A scratch folder whose files, once all are written, go to the run and then to `target`."""
+def publish(
+    project: Project,
+    run_id: str,
+    write: Callable[[Path], object],
+    look: Look | None = None,
+    *,
+    whole: bool = True,
+) -> Path:
+    """What `write` puts in a folder goes, once it is all there, to the run and then to the folder that is returned."""
     with tempfile.TemporaryDirectory() as scratch:
-        yield Path(scratch)
+        write(Path(scratch))
         project.logbook.store.client.log_artifacts(run_id, scratch)
-        with project.workspace.exclusive("outputs"):
-            move_into(Path(scratch), target, whole=whole)
+        return deliver(project, Path(scratch), run_id, look, whole=whole)
 
 
 def provenance_lines(project: Project, runs: dict[str, str], more: dict[str, str]) -> dict[str, str]:
@@ -100,16 +96,14 @@ def provenance_lines(project: Project, runs: dict[str, str], more: dict[str, str
 def publish_summary(project: Project, development: Development) -> None:
     run_id = development.chosen.run_id
     results = development_results(project, development, logged_scrutiny(project, development), run_id)
-    with publishing(project, run_id, _development_folder(project), whole=False) as folder:
-        write_summary(results, folder)
+    publish(project, run_id, lambda folder: write_summary(results, folder), whole=False)
 
 
 def publish_development(project: Project, development: Development, scrutiny: Scrutiny, run_id: str) -> None:
     """And show the results so far."""
     results = development_results(project, development, scrutiny, run_id)
     runs = {"develop": development.chosen.run_id} | scrutiny.runs
-    target = _development_folder(project)
-    with publishing(project, run_id, target) as folder:
-        write_report(results, provenance_lines(project, runs, {"This report's run": run_id}), folder)
+    lines = provenance_lines(project, runs, {"This report's run": run_id})
+    target = publish(project, run_id, lambda folder: write_report(results, lines, folder))
     print_results(results, target)
     print(f"Browse:  {next_command(project.request, 'ui')}")

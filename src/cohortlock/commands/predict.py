@@ -1,12 +1,12 @@
 """`predict`: score new, unlabelled samples with a lock."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-import pandas as pd
-
 from cohortlock.caveats import Caveat, gravest_first
+from cohortlock.commands.ledgers import ledger_of, sealed
 from cohortlock.commands.locks import lock_by_id, open_locked
-from cohortlock.commands.project import DevelopmentData, ledger_of, locate, open_store, read_development
+from cohortlock.commands.project import DevelopmentData, locate, open_store, read_development
 from cohortlock.commands.request import Request
 from cohortlock.commands.terminal import say
 from cohortlock.errors import CohortlockError, listed
@@ -18,9 +18,13 @@ from cohortlock.readers.source import open_source
 from cohortlock.readers.study import Study
 from cohortlock.readers.validity import check_measurements
 from cohortlock.seal.check import check_external
+from cohortlock.seal.entries import Entry, PredictionEntry, now
+from cohortlock.seal.known_samples import Search, known_samples
 from cohortlock.seal.ledger import Ledger
 from cohortlock.seal.lock import Lock
+from cohortlock.seal.rules import is_recorded
 from cohortlock.tracking.launcher import user_path
+from cohortlock.tracking.logbook import run_config
 from cohortlock.tracking.workspace import Workspace
 
 
@@ -43,10 +47,13 @@ def main(request: Request) -> None:
     source = open_source(study, user_path("."))
     if source.table.empty or source.table.index.has_duplicates:
         raise CohortlockError(f"{options.samples} must list each new sample once.")
-    _refuse_sealed(lock, ledger_of(workspace), source.table.index)
     new = source.samples(source.table, lock.fitted.levels, source.table.index)
     notes = check_measurements(new.omics, study.omics)
     by_view = lock.fitted.predict(new.data)
+    if not lock.study.simulated:
+        folder = development.inputs.location.folder if development else workspace.folder
+        with sealed(ledger_of(workspace, folder), open_store(workspace)) as ledger:
+            _record(lock, development, new, ledger)
     for caveat in gravest_first(_compared(lock, development, new) + reading_remarks(source, new, "external") + notes):
         say(caveat)
     columns = [[f"{p:.8f}" for p in by_view[view]] for view in study.view_names]
@@ -64,8 +71,9 @@ def _open(request: Request, workspace: Workspace) -> tuple[Lock, Study, Developm
     if not request.options.run_id:
         project, lock = open_locked(request)
         return lock, project.data.inputs.study, project.data
-    lock = lock_by_id(request, open_store(workspace), request.options.run_id)
-    location = locate(request, workspace).with_missing(lock.study.samples.missing)
+    store = open_store(workspace)
+    lock = lock_by_id(request, store, request.options.run_id)
+    location = locate(request, workspace).as_locked(lock.study.samples.missing, run_config(store, lock.run_id).features)
     if not all((location.folder / file).exists() for file in location.study.files):
         return lock, location.study, None
     try:
@@ -84,11 +92,36 @@ def _compared(lock: Lock, development: DevelopmentData | None, new: Unlabelled) 
     )
 
 
-def _refuse_sealed(lock: Lock, ledger: Ledger, ids: pd.Index) -> None:
-    looked = any(entry.kind == "look" and entry.lock.same_as(lock.identity) for entry in ledger.entries())
-    sealed = match_ids(list(ids), lock.external_ids)
-    if sealed and not looked and not lock.study.simulated:
+def _record(lock: Lock, development: DevelopmentData | None, new: Unlabelled, ledger: Ledger) -> None:
+    """Unless they are sealed. Should they become an external cohort later, `final` must know of this."""
+    entries = ledger.entries()
+    if sealed_ids := _still_sealed(lock, development, new, entries):
         raise CohortlockError(
-            f"The samples {listed(sorted(sealed))} belong to the external cohort, which is still sealed for this lock. "
-            "Only `final` may score them."
+            f"The samples {listed(sorted(sealed_ids))} belong to the external cohort, which is still sealed for this "
+            "lock. Only `final` may score them."
         )
+    entry = PredictionEntry(
+        time=now(),
+        study=lock.study.name,
+        outcome=lock.study.outcome.names,
+        lock_run_id=lock.run_id,
+        lock=lock.identity,
+        external=known_samples(new.ids, new.data, None),
+    )
+    if not is_recorded(entry, entries):
+        ledger.append(entry)
+
+
+def _still_sealed(lock: Lock, development: DevelopmentData | None, new: Unlabelled, entries: list[Entry]) -> set[str]:
+    """By their ids, then or now, and by their measurements. Those that this lock has looked at are free."""
+    samples = Search(new.ids, new.data)
+    declared = set(match_ids(new.ids, lock.external_ids))
+    for external in development.inputs.externals.values() if development else ():
+        if not external.own_files:  # another laboratory's ids may be anyone's
+            declared |= set(match_ids(new.ids, external.ids()))
+        with suppress(CohortlockError):  # its measurements may not have arrived
+            cohort = external.source.unlabelled("external", lock.fitted.levels)
+            known = known_samples(cohort.ids, cohort.data, None)
+            declared |= {new.ids[row] for row in samples.among(known, same_study=True)}
+    looks = [entry for entry in entries if entry.kind == "look" and entry.lock.same_as(lock.identity)]
+    return declared - {new.ids[row] for look in looks for row in samples.among(look.external, same_study=True)}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cohortlock.caveats import Caveat, gravest_first
 from cohortlock.commands.configs import CONF
+from cohortlock.commands.ledgers import ledger_of
 from cohortlock.commands.request import Request
 from cohortlock.data.simulate import Simulation
 from cohortlock.errors import CohortlockError, listed
@@ -44,6 +45,10 @@ class Project:
     logbook: "Logbook"
     workspace: Workspace
 
+    @property
+    def ledger(self) -> Ledger:
+        return ledger_of(self.workspace, self.data.inputs.location.folder)
+
 
 def open_project(request: Request) -> Project:
     workspace = Workspace.find(request.options.workdir)
@@ -52,6 +57,8 @@ def open_project(request: Request) -> Project:
 
 def project_of(request: Request, workspace: Workspace, data: DevelopmentData) -> Project:
     """MLflow takes seconds to import and leaves files, so it waits until the settings are known to suit the data."""
+    if data.inputs.study.mixes_scales:
+        request = request.across_scales()
     request.recipes(data.inputs.study.omics.scale)
     if request.command in ("run", "develop"):
         request.protocol.require_enough(data.cohort.labels)
@@ -64,10 +71,6 @@ def open_store(workspace: Workspace) -> "Store":
     from cohortlock.tracking.store import Store
 
     return Store(workspace)
-
-
-def ledger_of(workspace: Workspace) -> Ledger:
-    return Ledger(workspace.folder / "ledger.yaml")
 
 
 def inputs_of(request: Request, location: Location) -> Inputs:
@@ -112,7 +115,7 @@ def logged_location(request: Request, workspace: Workspace, logged: "RunConfig")
     holding = [place for place in places if all((place / file).exists() for file in study.files)]
     otherwise = _own_folder(workspace, study, logged.simulation) if logged.simulation or study.pins else logged.folder
     folder = user_path(options.data_dir) if options.data_dir else [*holding, otherwise][0].resolve()
-    return Location(study, folder, logged.simulation, logged.data.unpinned or options.pins == "ignore")
+    return Location(study, folder, logged.simulation, logged.data.unpinned or options.pins == "ignore", logged.features)
 
 
 def study_path(name: str) -> Path:

@@ -69,7 +69,8 @@ def _recomputed(logged: RunConfig, data: DevelopmentData, look: LoggedLook | Non
     if look is None:
         return development_files(study, candidate.predictions, development.dealt, internal)
     fitted = fit(logged.recipe, cohort.data, cohort.labels)
-    external = data.inputs.source.cohort("external", fitted.levels)
+    declared = data.inputs.external(study.cohort_called(look.record.cohort))
+    external, _ = declared.labelled(fitted.levels)
     if cohort_digest(external.ids, external.data, external.labels) != look.external_data:
         return {}
     by_view = predict_by_name(fitted.model, fitted.features, external.data)
@@ -77,6 +78,7 @@ def _recomputed(logged: RunConfig, data: DevelopmentData, look: LoggedLook | Non
         data.inputs,
         Design(logged.recipe, logged.protocol.folds, logged.pooling),
         cohort,
+        declared.source,
         external,
         internal,
         development.headline(candidate),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,16 +10,26 @@ from hydra.core.override_parser.types import Quote, QuotedString
 
 from cohortlock.commands.configs import RECIPE_KEYS, Composed, compose_configs
 from cohortlock.core.data import Scale
+from cohortlock.core.normalisation.ranks import Ranks
 from cohortlock.core.protocol import Protocol
 from cohortlock.core.recipe import Recipe
-from cohortlock.core.registry import build_recipe
+from cohortlock.core.registry import AUTO, Spec, build_recipe
 from cohortlock.errors import CohortlockError
 from cohortlock.schema import validated
 
 CHOOSING = ("run", "audit", "explain", "lock")  # the commands that may develop the protocol's challengers
 POSITIONAL = {"verify": ("folder",), "init": ("samples", "omics"), "predict": ("samples", "omics")}
 OWN_KEYS = {"verify": ("execute",), "init": ("out",), "predict": ("out",), "ui": ("port",)}
-TEXT_KEYS = ("study", "data_dir", "workdir", "run_id", "scheduler", "themes", "accept")  # paths suit no grammar
+TEXT_KEYS = (
+    "study",
+    "data_dir",
+    "workdir",
+    "run_id",
+    "scheduler",
+    "themes",
+    "accept",
+    "cohort",
+)  # paths suit no grammar
 UNSET = ("study=", "run_id=")  # MLproject's empty defaults
 
 
@@ -36,6 +46,7 @@ class Options:
     scheduler: str | None = None
     themes: str | None = None
     accept: str | None = None
+    cohort: str | None = None
     folder: str | None = None
     execute: bool = False
     samples: str | None = None
@@ -68,6 +79,15 @@ class Request:
     @property
     def names_recipe(self) -> bool:
         return not self.configs.overridden.isdisjoint(RECIPE_KEYS)
+
+    def across_scales(self) -> "Request":
+        """With ranks for `auto`, since nothing else compares counts with other values."""
+
+        def ranked(spec: Spec) -> Spec:
+            return {**spec, "normalisation": Ranks.name} if spec["normalisation"] in AUTO else spec
+
+        recipes = tuple(map(ranked, self.configs.recipes))
+        return replace(self, configs=replace(self.configs, primary=ranked(self.configs.primary), recipes=recipes))
 
     def primary(self, scale: Scale) -> Recipe:
         return build_recipe(self.configs.primary, scale)

@@ -3,7 +3,7 @@
 from cohortlock.commands.audit import audited
 from cohortlock.commands.develop import develop
 from cohortlock.commands.explain import explained, read_themes
-from cohortlock.commands.final import final
+from cohortlock.commands.final import final_of_each
 from cohortlock.commands.lock import logged_lock, show_lock
 from cohortlock.commands.outputs import Scrutiny
 from cohortlock.commands.project import open_project
@@ -25,7 +25,7 @@ def main(request: Request) -> None:
     say("Explaining and locking...")
     scrutiny = explained(project, development, scrutiny, themes)
     lock = logged_lock(project, development)
-    if inputs.external and (inputs.study.simulated or request.options.open_external):
-        final(project, lock, scrutiny)
+    if inputs.externals and (inputs.study.simulated or request.options.open_external):
+        final_of_each(project, lock, scrutiny)
     else:
         show_lock(project, lock, scrutiny)

@@ -9,6 +9,7 @@ from cohortlock.publish.verify.result import check_sections, check_table
 from cohortlock.publish.verify.rows import Contract, ExpectedSplit, check_rows, contract_of, read_rows
 from cohortlock.readers.inputs import Inputs
 from cohortlock.readers.samples import baseline_of, labels_of, visits_of
+from cohortlock.readers.source import Source
 from cohortlock.readers.study import Role
 from cohortlock.readers.study_file import build_study, read_study_file
 from cohortlock.tracking.launcher import user_path
@@ -26,7 +27,7 @@ def main(request: Request) -> None:
     benchmark = build_study(read_study_file(study_path("gse129705"), {}), "gse129705")
     texts, violations = read_files(folder)
     rows, bad_rows = read_rows(texts["predictions.csv"]) if "predictions.csv" in texts else ([], [])
-    contract = _contract_of_study(inputs) if inputs else contract_of(rows, benchmark)
+    contract = _contract_of_study(inputs, options.cohort) if inputs else contract_of(rows, benchmark)
     if "predictions.csv" in texts:
         violations += [*bad_rows, *check_rows(rows, contract)]
     if "result.md" in texts:
@@ -43,15 +44,16 @@ def main(request: Request) -> None:
     print(f"{folder} is valid: {len(rows)} rows, and the results table matches them.{labels}")
 
 
-def _contract_of_study(inputs: Inputs) -> Contract:
-    study = inputs.study
-    if not study.cohorts:
-        raise CohortlockError(f"The study {study.name!r} has no external cohort, so it has no submission.")
-
-    def expected(name: str, role: Role) -> ExpectedSplit:
-        visits, _ = visits_of(inputs.source.table, study, role)
-        rows, _ = baseline_of(visits, study)
+def _contract_of_study(inputs: Inputs, cohort: str | None) -> Contract:
+    def expected(name: str, source: Source, role: Role) -> ExpectedSplit:
+        visits, _ = visits_of(source.table, source.study, role)
+        rows, _ = baseline_of(visits, source.study)
         ids = [str(spreadsheet_text(sample)) for sample in rows.index]
-        return ExpectedSplit(name, dict(zip(ids, labels_of(rows, study).tolist(), strict=True)))
+        return ExpectedSplit(name, dict(zip(ids, labels_of(rows, source.study).tolist(), strict=True)))
 
-    return Contract(study.views, expected(study.splits[0], "development"), expected(study.splits[1], "external"))
+    internal, external = inputs.study.splits
+    return Contract(
+        inputs.study.views,
+        expected(internal, inputs.source, "development"),
+        expected(external, inputs.external(cohort).source, "external"),
+    )

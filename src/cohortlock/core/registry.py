@@ -53,6 +53,7 @@ DEFAULT_MEMBERS = [
     {"classifier": "svc"},
     {"classifier": "diagonal_lda", "selection": "f_test"},
 ]
+AUTO = ("auto", {"name": "auto"})  # the normalisation that suits the scale
 Spec = Mapping[str, Any]  # as in a YAML config or a logged JSON document
 
 
@@ -96,7 +97,7 @@ def _member(spec: Spec) -> Member:
 def build_recipe(spec: Spec, scale: Scale) -> Recipe:
     """A recipe for data on this scale. A combination that cannot run is refused."""
     normalisation = spec["normalisation"]
-    if normalisation in ("auto", {"name": "auto"}):
+    if normalisation in AUTO:
         normalisation = LogCpm.name if scale == "counts" else AsMeasured.name
     recipe = Recipe(
         build_step("normalisation", normalisation),

@@ -26,6 +26,7 @@ def render_page(
     environment.filters["cell"] = _cell
     return environment.get_template("report.html").render(
         study=study,
+        title=prose.title(study, results.record),
         summary=summary,
         tables=tables,
         explanation=results.explanation,
@@ -39,7 +40,7 @@ def render_page(
         external=external,
         standing=results.standing,
         methods=prose.methods(study, results.design, results.record),
-        limitations=[sample_size, *prose.other_limitations(study, external=external is not None)],
+        limitations=[sample_size, *prose.other_limitations(study, results.record, external=external is not None)],
         declaration=prose.declaration(study, results.record) if external else None,
         provenance=provenance,
         images={name: base64.b64encode(image).decode() for name, image in images.items()},

@@ -31,6 +31,10 @@ class Design:
     pooling: Pooling = "balanced_folds"
 
 
+def title(study: Study, record: Record) -> str:
+    return ", in ".join(filter(None, [study.title or study.name, record.cohort]))
+
+
 def marks(study: Study, record: Record) -> list[str]:
     """What heads every output of such a result. Each starts with a few words in capitals, and a colon."""
     applies = {
@@ -103,8 +107,10 @@ def sample_size(development: object, external: object | None) -> str:
     return f"The sample size is small for the number of features ({sizes} subjects), so estimates are imprecise."
 
 
-def other_limitations(study: Study, *, external: bool) -> list[str]:
+def other_limitations(study: Study, record: Record, *, external: bool) -> list[str]:
     single = "There is a single external cohort; nothing is claimed about any other."
+    if record.other_looks or len(study.external_names) > 1:
+        single = "This is one of several external cohorts of the study; it speaks for no other."
     return [
         single if external else "There is no external validation here.",
         *(study.limitations or (UNMEASURED,)),
@@ -113,7 +119,7 @@ def other_limitations(study: Study, *, external: bool) -> list[str]:
 
 
 def declaration(study: Study, record: Record) -> str:
-    cohort = study.cohorts.external if study.cohorts else "external"
+    cohort = study.cohort_called(record.cohort) or "external"
     if record.post_hoc:
         swapped = " They had served as development samples." if record.developed_on_before else ""
         return (
@@ -121,7 +127,12 @@ def declaration(study: Study, record: Record) -> str:
             f"{swapped} What was seen may have shaped this model, so the cohort cannot be declared untouched."
         )
     evaluation = f"the final evaluation that produces the {study.splits[1]} prediction rows"
-    if record.checks_with_other_locks:
+    if record.predicted_before and not record.checks_with_other_locks:
+        sentences = [
+            f"No {cohort} sample was used to fit or choose the model, and no {cohort} label was read before "
+            f"{evaluation}. But `predict` had already scored some of them with this same lock."
+        ]
+    elif record.checks_with_other_locks:
         sentences = [
             f"No {cohort} sample was used to fit any model, preprocessing step or feature selection, and no {cohort} "
             f"label was read before {evaluation}. But this lock follows a check of the {cohort} measurements against "
@@ -134,6 +145,8 @@ def declaration(study: Study, record: Record) -> str:
         ]
         if record.checks:
             sentences.append("Their measurements, without labels, were also checked after the lock was made.")
+    if record.narrowed:
+        sentences.append("The external feature names, without any value, fixed which features development could use.")
     if record.sealed:
         sentences.append("The ledger holds no earlier look at these samples for this outcome.")
     else:

@@ -23,7 +23,7 @@ def result_template(
     methods = [f"{step}: {how}." for step, how in prose.methods(study, design, record).items()]
     sample_size = prose.sample_size("{internal_size}", "{external_size}")
     blocks = [
-        f"# {_text(study.title or study.name)}",
+        f"# {_text(prose.title(study, record))}",
         *(f"**{mark}**" for mark in prose.marks(study, record)),
         "## 1. Results\n" + "\n".join(f"| {' | '.join(row)} |" for row in rows),
         "Internal: {internal_size} subjects ({internal_positive} positive). External: {external_size} subjects "
@@ -40,7 +40,7 @@ def result_template(
         f"difference of {{gain}} (95% interval {{interval}}).{_bullets(map(str, caveats))}",
         "## 4. Methods"
         + _bullets([*methods, *study.disclosures, f"Software: {software}; environment.txt pins every version."]),
-        f"## 5. Limitations\n- {sample_size}{_bullets(prose.other_limitations(study, external=True))}",
+        f"## 5. Limitations\n- {sample_size}{_bullets(prose.other_limitations(study, record, external=True))}",
         f"## 6. External-validation integrity declaration\n{_text(prose.declaration(study, record))}",
     ]
     return "\n\n".join(blocks) + "\n"

@@ -17,6 +17,7 @@ from cohortlock.publish.result_template import result_template
 from cohortlock.publish.script.assembly import Script
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.inputs import Inputs
+from cohortlock.readers.source import Source
 from cohortlock.seal.record import Record
 
 FILES = ("predictions.csv", "result.md", "analysis.py", "environment.txt")
@@ -28,6 +29,7 @@ class Submission:
     inputs: Inputs
     design: Design
     development: Cohort
+    external_source: Source
     external: Cohort
     internal_predictions: Predictions
     fold_auroc: dict[View, float]
@@ -37,7 +39,7 @@ class Submission:
 
     def files(self) -> dict[str, str]:
         study = self.inputs.study
-        script = Script(self.inputs, self.design, self.development, self.external)
+        script = Script(self.inputs, self.design, self.development, self.external_source, self.external)
         names = [name for library in script.libraries() for name in DISTRIBUTIONS.get(library, [library])]
         direct = sorted(canonicalize_name(name) for name in names if any(metadata.distributions(name=name)))
         versions = _with_requirements(direct)

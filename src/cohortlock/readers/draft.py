@@ -70,6 +70,24 @@ def draft_study(name: str, samples: dict[str, Path], omics: dict[str, Path]) -> 
     return "\n".join(lines) + "\n"
 
 
+def draft_external(name: str, samples: dict[str, Path], omics: dict[str, Path]) -> str:
+    """The block to add to a study file. It names the sheet's columns, and nothing that is in them."""
+    rows, layout = _sample_rows(list(samples.values()))
+    id_column, omics_keys = _omics_keys(next(iter(omics.values())), rows, bool(samples.keys() & omics.keys()))
+    lines = [
+        f"# Add this to the study file. The sample table's columns: {_yaml(list(rows.columns[:MOST_COLUMNS]))}",
+        "external:",
+        f"  {_yaml(name)}:",
+        f"    samples: {{files: {_yaml(list(samples))}, layout: {layout}, id: {_yaml(id_column)}}}",
+        "    omics:",
+        f"      files: {_yaml(list(omics))}",
+        *(f"      {key}: {value}" for key, value in omics_keys.items()),
+        "    # columns: {ITS COLUMN: THE STUDY'S}",
+        "    # values: {COLUMN: {ITS SPELLING: THE STUDY'S}}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
 def _yaml(value: object) -> str:
     """JSON is YAML too, and quotes whatever a name may hold."""
     return json.dumps(value, ensure_ascii=False)

@@ -6,17 +6,17 @@ from pathlib import Path
 import pandas as pd
 
 from cohortlock.caveats import Caveat
-from cohortlock.core.clinical import Levels
 from cohortlock.data.simulate import Simulation, simulate_once
-from cohortlock.errors import CohortlockError
-from cohortlock.readers.cohort import Cohort, Unlabelled
+from cohortlock.errors import CohortlockError, listed
+from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.download import sha256_of
+from cohortlock.readers.external import ExternalCohort, open_external
 from cohortlock.readers.pins import broken_pins, download_absent
 from cohortlock.readers.remarks import check_respellings, reading_remarks
-from cohortlock.readers.samples import read_covariate, rows_in, visits_of
+from cohortlock.readers.samples import read_covariate, visits_of
 from cohortlock.readers.source import Source, open_source
 from cohortlock.readers.study import MISSING, Covariate, Study
-from cohortlock.readers.validity import check_cohort, check_ids, check_measurements
+from cohortlock.readers.validity import check_cohort
 
 
 @dataclass(frozen=True)
@@ -25,44 +25,14 @@ class Location:
     folder: Path
     simulation: Simulation | None  # that makes the files
     ignore_pins: bool
+    features: tuple[str, ...] | None = None  # see `Inputs.features`; None: those that the declared cohorts share
 
-    def with_missing(self, spellings: tuple[str, ...]) -> "Location":
-        """Reading as missing what a lock read as missing, unless the study has a list of its own."""
+    def as_locked(self, missing: tuple[str, ...], features: tuple[str, ...]) -> "Location":
+        """With a lock's features; and its spellings of a missing value, unless the study has a list of its own."""
+        location = replace(self, features=features) if features or self.study.external else self
         if self.study.samples.missing != MISSING:
-            return self
-        return replace(self, study=replace(self.study, samples=replace(self.study.samples, missing=spellings)))
-
-
-@dataclass(frozen=True, eq=False)
-class ExternalCohort:
-    """A cohort that the study declares, before anything of it is read but its ids."""
-
-    name: str
-    source: Source
-
-    def ids(self) -> list[str]:
-        study = self.source.study
-        rows = self.source.table
-        split = {study.cohorts.column: (self.name,)} if study.cohorts else {}
-        for column, values in (study.samples.keep | split).items():
-            rows = rows[rows_in(rows, column, values)]
-        return sorted(rows.index)
-
-    def unlabelled(self, levels: Levels) -> tuple[Unlabelled, list[Caveat]]:
-        """With remarks on how it was read."""
-        study = self.source.study
-        cohort = self.source.unlabelled("external", levels)
-        check_ids(cohort.ids, study)
-        expected = study.expected.external
-        if expected and sum(expected) != len(cohort.ids):
-            raise CohortlockError(
-                f"The external cohort has {len(cohort.ids)} subjects, but `expected.external` is {list(expected)}."
-            )
-        return cohort, check_measurements(cohort.omics, study.omics) + reading_remarks(self.source, cohort, "external")
-
-    def labelled(self, levels: Levels) -> tuple[Cohort, list[Caveat]]:
-        cohort = self.source.cohort("external", levels)
-        return cohort, check_cohort(cohort, self.source.study, "external")
+            return location
+        return replace(location, study=replace(self.study, samples=replace(self.study.samples, missing=missing)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +41,8 @@ class Inputs:
     source: Source
     hashes: dict[str, str]  # each file's SHA-256
     unpinned: bool  # some differ from the study's pins
+    externals: dict[str, ExternalCohort]  # those whose files are there
+    notes: tuple[str, ...]  # on which features are used
 
     @property
     def study(self) -> Study:
@@ -82,8 +54,24 @@ class Inputs:
         return f"{self.study.name}-unpinned" if self.unpinned else self.study.name
 
     @property
-    def external(self) -> ExternalCohort | None:
-        return ExternalCohort(self.study.cohorts.external, self.source) if self.study.cohorts else None
+    def features(self) -> tuple[str, ...]:
+        """Those that development is held to. None at all means every one."""
+        return tuple(self.source.features or ())
+
+    def external(self, name: str | None) -> ExternalCohort:
+        """Without a name, the only one."""
+        study = self.study
+        declared = study.external_names
+        if not declared:
+            raise CohortlockError(f"The study {study.name!r} has no external cohort, by `cohorts` or `external`.")
+        if name is None and len(declared) == 1:
+            name = declared[0]
+        if name not in declared:
+            raise CohortlockError(f"Say which external cohort with cohort=. The study has {listed(declared, 20)}.")
+        if name not in self.externals:
+            open_source(study.of_external(name), self.location.folder)  # to say which file is absent
+            raise CohortlockError(f"Cannot find {study.external[name].id_map!r} in {self.location.folder}.")
+        return self.externals[name]
 
     def development(self) -> tuple[Cohort, list[Caveat]]:
         """With remarks on how it was read. A fault in any column that the study names stops it here."""
@@ -95,7 +83,10 @@ class Inputs:
         if study.samples.time:
             read_covariate(cohort.rows, Covariate(study.samples.time, type="number"), study)
         notes = check_cohort(cohort, study, "development")
-        return cohort, reading_remarks(self.source, cohort, "development") + notes
+        return cohort, reading_remarks(self.source, cohort, "development") + notes + self._feature_notes()
+
+    def _feature_notes(self) -> list[Caveat]:
+        return [Caveat("note", note) for note in self.notes]
 
     def development_visits(self) -> pd.DataFrame:
         """Every visit of the development subjects, for description."""
@@ -118,4 +109,35 @@ def open_inputs(location: Location, *, download: bool) -> Inputs:
         way_on = "Delete it to download it again, or add pins=ignore to run with every output marked."
         raise CohortlockError(f"{problem}\n{way_on}")
     source = open_source(study, folder)
-    return Inputs(location, source, {file: sha256_of(path) for file, path in source.paths.items()}, bool(problem))
+    externals = {}
+    notes = []
+    measured = source.cohort("development").data.features if study.external else []
+    for name, cohort in study.external.items():
+        if all((folder / Path(file).expanduser()).is_file() for file in cohort.files):
+            externals[name] = open_external(study, name, folder, measured)
+        elif location.features is None:
+            notes.append(f"The files of the cohort {name!r} are not there, so its features were not considered.")
+    features = _shared(measured, externals) if location.features is None else location.features
+    if features:
+        source = replace(source, features=dict(zip(features, features, strict=True)))
+    if features and measured:
+        notes.append(
+            f"Development uses {len(features):,} of its {len(measured):,} features: those that the external cohorts "
+            "declared at the time also have, by name alone."
+        )
+    if study.cohorts:
+        externals[study.cohorts.external] = ExternalCohort(study.cohorts.external, source, study.omics.scale)
+    paths = {
+        file: path
+        for each in (source, *(own.source for own in externals.values()))
+        for file, path in each.paths.items()
+    }
+    hashes = {file: sha256_of(path) for file, path in paths.items()}
+    return Inputs(location, source, hashes, bool(problem), externals, tuple(notes))
+
+
+def _shared(measured: list[str], externals: dict[str, ExternalCohort]) -> tuple[str, ...]:
+    shared = set(measured).intersection(*(cohort.features for cohort in externals.values()))
+    if measured and not shared:
+        raise CohortlockError(f"No feature is in development and in all of {listed(externals)}. Leave one cohort out.")
+    return tuple(sorted(shared)) if len(shared) < len(measured) else ()

@@ -13,6 +13,7 @@ from cohortlock.core.data import Floats
 from cohortlock.errors import CohortlockError
 from cohortlock.readers.study import MISSING, Decimal
 
+LARGEST_VALUE = 1e15  # of any measurement or covariate
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}(MARK\d{3})+"
 SPACED_THOUSANDS = "\\b[ '\u00a0\u202f\u2019](\\d{3})\\b"

@@ -12,7 +12,7 @@ from cohortlock.core.data import Bools, Ints
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.cohort import Remaining
 from cohortlock.readers.names import find_column, plain
-from cohortlock.readers.numbers import decimal_mark, parse_numbers
+from cohortlock.readers.numbers import LARGEST_VALUE, decimal_mark, parse_numbers
 from cohortlock.readers.respelling import covariate_column
 from cohortlock.readers.study import Covariate, Role, Study
 
@@ -154,4 +154,7 @@ def read_covariate(rows: pd.DataFrame, covariate: Covariate, study: Study) -> ND
         return f"{' or '.join(study.samples.files)}, sample {rows.index[row]!r}, numeric column {cells.name!r}"
 
     recorded = pa.chunked_array([cells.where(categories != "", "").tolist()], pa.string())
-    return parse_numbers(recorded, place, decimal).values
+    values = parse_numbers(recorded, place, decimal).values
+    if (absurd := np.abs(values) > LARGEST_VALUE).any():
+        raise CohortlockError(f"{place(int(absurd.argmax()))}: the value is too large to be a measurement.")
+    return values

@@ -13,6 +13,7 @@ from cohortlock.core.data import Covariates, Measurements
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.cohort import Cohort, Unlabelled
 from cohortlock.readers.containers import read_any
+from cohortlock.readers.feature_names import with_features
 from cohortlock.readers.ids import match_ids
 from cohortlock.readers.join import join_blocks
 from cohortlock.readers.layouts.block import Block
@@ -48,6 +49,12 @@ OMICS_READERS = {
 class Source:
     study: Study
     paths: dict[str, Path]  # of each file, as the study names it
+    features: dict[str, str] | None = None  # those to keep, as written -> as meant; None keeps all
+    absent_covariates_are_blank: bool = False  # so that the check reports them
+
+    def among(self, paths: dict[str, Path]) -> "Source":
+        """The same, knowing of more files."""
+        return self if paths == self.paths else replace(self, paths=paths)
 
     def cohort(self, role: Role, levels: Levels | None = None) -> Cohort:
         """Nothing of any other sample is kept or checked. A model's `levels` settle each covariate's type."""
@@ -106,7 +113,11 @@ class Source:
                 raise CohortlockError(f"{sheet.path.name} repeats {listed(frame.columns[frame.columns.duplicated()])}.")
             first_spelling = {plain(name): name for name in frame.columns} | first_spelling
             frames.append(frame)
-        return pd.concat(frames, ignore_index=True).fillna("") if len(frames) > 1 else frames[0]
+        table = pd.concat(frames, ignore_index=True).fillna("") if len(frames) > 1 else frames[0]
+        if self.absent_covariates_are_blank:
+            named = [each.column or each.name for each in self.study.clinical if each.column or not each.match]
+            table = table.assign(**{name: "" for name in named if not columns_called(table, name)})
+        return table
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -141,6 +152,8 @@ class Source:
                 "rewrote the names."
             )
         block = join_blocks(blocks, [sample for sample in ids if sample in present], matched, omics)
+        if self.features is not None:
+            block = with_features(block, self.features)
         renamed = {name: sample for name, sample in sorted(matched.items()) if name != sample}
         if not renamed:
             return block

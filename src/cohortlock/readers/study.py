@@ -1,6 +1,6 @@
 """A study: the data and the question."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from cohortlock.core.data import Scale
@@ -60,6 +60,10 @@ class Outcome:
     positive: str
     negative: str
 
+    @property
+    def names(self) -> tuple[str, str, str]:
+        return (self.column, self.positive, self.negative)
+
 
 @dataclass(frozen=True)
 class Covariate:
@@ -99,6 +103,21 @@ class Expected:
 
 
 @dataclass(frozen=True)
+class External:
+    """A cohort with files of its own. In a study file, what it leaves out is as at the top level."""
+
+    samples: Samples
+    omics: Omics
+    columns: dict[str, str] = field(default_factory=dict)
+    values: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    id_map: str | None = None  # a table of its feature ids and development's
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (*self.samples.files, *self.omics.files, *filter(None, [self.id_map]))
+
+
+@dataclass(frozen=True)
 class Study:
     name: str = field(metadata={"min_length": 1, "max_length": 100})
     samples: Samples
@@ -116,6 +135,25 @@ class Study:
     disclosures: tuple[str, ...] = ()
     columns: dict[str, str] = field(default_factory=dict)  # as written -> as meant
     values: dict[str, dict[str, str | None]] = field(default_factory=dict)  # the same, for each column's cells
+    external: dict[str, External] = field(default_factory=dict)
+
+    @property
+    def external_names(self) -> list[str]:
+        return [*([self.cohorts.external] if self.cohorts else []), *self.external]
+
+    @property
+    def mixes_scales(self) -> bool:
+        return any(cohort.omics.scale != self.omics.scale for cohort in self.external.values())
+
+    def cohort_called(self, name: str) -> str:
+        """A record names only a cohort with files of its own."""
+        return name or (self.cohorts.external if self.cohorts else "")
+
+    def of_external(self, name: str) -> "Study":
+        """The study whose files hold just this cohort."""
+        own = self.external[name]
+        reading = replace(self, samples=own.samples, omics=own.omics, columns=own.columns, values=own.values)
+        return replace(reading, cohorts=None, external={}, pins=(), expected=Expected())
 
     @property
     def view_names(self) -> dict[View, str]:

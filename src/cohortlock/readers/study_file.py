@@ -64,6 +64,9 @@ def overridden(keys: dict[str, Any], overrides: Mapping[str, str]) -> dict[str, 
 
 def _path_of(dotted: str, value: str) -> list[str]:
     """The keys that lead to a setting. Those that name a column may hold dots themselves."""
+    if dotted.startswith("external.") and dotted.count(".") > 1:
+        section, name, rest = dotted.split(".", 2)
+        return [section, name, *_path_of(rest, value)]
     if dotted.startswith("samples.keep."):
         return dotted.split(".", 2)
     section, _, rest = dotted.partition(".")
@@ -96,10 +99,31 @@ def _long_form(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def build_study(keys: Mapping[str, Any], where: str) -> Study:
+    if isinstance(external := keys.get("external"), dict):
+        keys = {**keys, "external": {name: _inherited(own, keys) for name, own in external.items()}}
     study = validated(Study, keys, f"{where} is not a valid study")
-    if problem := next(_contradictions(study), None):
-        raise CohortlockError(f"{where} is not a valid study: {problem}")
+    problems = list(_contradictions(study))
+    for name, own in study.external.items():
+        problems += [f"under `external.{name}`, {problem}" for problem in _contradictions(study.of_external(name))]
+        if own.samples.files == study.samples.files and own.samples.keep == study.samples.keep:
+            problems.append(f"`external.{name}` has development's samples. Give it `samples.files` of its own.")
+    if len(set(map(plain, study.external_names))) < len(study.external_names):
+        problems.append(f"each external cohort needs a name of its own, unlike {listed(study.external_names)}.")
+    if problems:
+        raise CohortlockError(f"{where} is not a valid study: {problems[0]}")
     return study
+
+
+def _inherited(own: Any, top: Mapping[str, Any]) -> Any:
+    """An external cohort's keys, with the top level's for those that it leaves out."""
+    if not isinstance(own, dict):
+        return own
+    own = {key: value for key, value in _long_form(own).items() if key != "clinical" or value}
+    merged = {key: top[key] for key in (*LISTS, "columns", "values") if key in top} | own
+    for section in LISTS:
+        if isinstance(top.get(section), dict) and isinstance(own.get(section), dict):
+            merged[section] = top[section] | own[section]
+    return merged
 
 
 def _contradictions(study: Study) -> Iterator[str]:

@@ -12,6 +12,7 @@ from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.layouts.block import Block
 from cohortlock.readers.names import squeezed
+from cohortlock.readers.numbers import LARGEST_VALUE
 from cohortlock.readers.study import Omics, Role, Study
 
 DATE_LIKE = re.compile(r"(?i)\d\d?-(mar|sept?|oct|dec|feb|nov|apr)(-\d+)?|(mar|sep|oct|dec)-\d\d|\d{4}-\d\d-\d\d.*")
@@ -72,7 +73,7 @@ def check_measurements(block: Block, omics: Omics) -> list[Caveat]:
         refuse(np.isnan(values), "no count is given. Every sample needs a count for every feature, even 0.")
         refuse(values < 0, "the count is negative. For values that are not counts, set `omics.scale: continuous`.")
         _check_count_range(values, omics)
-    refuse(np.abs(values) > 1e15, "the value is too large to be a measurement.")
+    refuse(np.abs(values) > LARGEST_VALUE, "the value is too large to be a measurement.")
     empty = ~values.any(axis=1) if omics.scale == "counts" else np.isnan(values).all(axis=1)
     if empty.any():
         samples = listed(np.array(block.samples)[empty])

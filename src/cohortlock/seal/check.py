@@ -1,9 +1,8 @@
 """The check: new measurements against development's, through the locked model. No label is read."""
 
-import numpy as np
-import pandas as pd
+from collections.abc import Iterator
 
-from cohortlock.core.data import Floats, Measurements
+from cohortlock.core.data import Floats
 from cohortlock.core.fitted import Fitted, predict_by_name
 from cohortlock.core.views import VIEWS, View
 from cohortlock.errors import CohortlockError, listed
@@ -14,11 +13,9 @@ from cohortlock.readers.study import Study
 from cohortlock.seal.covariates import covariate_findings
 from cohortlock.seal.features import feature_findings
 from cohortlock.seal.findings import Check, Finding
-from cohortlock.seal.fingerprints import fingerprints
+from cohortlock.seal.known_samples import Search, known_samples
 from cohortlock.seal.predictions import prediction_findings
 from cohortlock.seal.scale import scale_findings
-
-SAME_VALUES = 0.95  # the share of two samples' values that must agree for them to be one
 
 
 def check_external(
@@ -33,7 +30,11 @@ def check_external(
         name = covariate.name
         column = covariate_column(development.rows, covariate)
         findings += covariate_findings(name, column, before.covariates[name], after.covariates[name], only_external)
-    findings += scale_findings(before, after, scale_free=fitted.model.normaliser.scale_free)
+    if before.scale == study.omics.scale:
+        findings += scale_findings(before, after, scale_free=fitted.model.normaliser.scale_free)
+    else:
+        seen = f"Development has {before.scale} values, and the external cohort {study.omics.scale} values."
+        findings.append(Finding("scale", f"{seen} Only their order within each sample is used."))
     findings += feature_findings(fitted, before, after)
     in_sample = predict_by_name(fitted.model, fitted.features, before)
     predicted = predict_by_name(fitted.model, fitted.features, after)
@@ -46,26 +47,26 @@ def _filled_columns(cohort: Unlabelled) -> list[str]:
     return list(cohort.rows.columns[(cohort.rows.to_numpy() != "").any(axis=0)])
 
 
-def refuse_shared_samples(study: Study, development: Unlabelled, external: Unlabelled) -> None:
+def namesakes(study: Study, development: Unlabelled, theirs: Study, external: Unlabelled) -> Iterator[Finding]:
+    """Two laboratories may both have a patient 1. But ids that both call subjects may be one person's two visits."""
+    both = set(subjects_of(development.rows, study)) & set(subjects_of(external.rows, theirs))
+    if both:
+        seen = f"{len(both)} ids are in both cohorts, with other measurements: {listed(sorted(both), 3)}."
+        way_on = "If they are the same people, remove them from one cohort; if not, rename them."
+        yield Finding("ids", seen, way_on if study.samples.subject and theirs.samples.subject else None)
+
+
+def refuse_shared_samples(
+    study: Study, development: Unlabelled, external: Unlabelled, *, same_table: bool = True
+) -> None:
     """A subject in both cohorts is a leak, so it cannot be accepted."""
-    subjects = set(subjects_of(development.rows, study))
-    known = fingerprints(development.data)
-    marked = zip(subjects_of(external.rows, study), fingerprints(external.data, searching=True), strict=True)
-    shared = []
-    for row, (subject, marks) in enumerate(marked):
-        alike = [other for other, theirs in enumerate(known) if marks & theirs]
-        if subject in subjects or any(_same_values(development.data, other, external.data, row) for other in alike):
-            shared.append(external.ids[row])
+    subjects = set(subjects_of(development.rows, study)) if same_table else set()
+    known = known_samples(development.ids, development.data, None)
+    copies = Search(external.ids, external.data).among(known, same_study=True)
+    rows = enumerate(subjects_of(external.rows, study))
+    shared = [external.ids[row] for row, subject in rows if subject in subjects or row in copies]
     if shared:
         raise CohortlockError(
             f"The external samples {listed(shared)} share a subject or their measurements with the development "
             "cohort. Remove them from one cohort."
         )
-
-
-def _same_values(development: Measurements, row: int, external: Measurements, external_row: int) -> bool:
-    """Coarse values can give two people the same fingerprint, so it is confirmed on every feature that both have."""
-    position = pd.Index(external.features).get_indexer(development.features)
-    one = development.values[row, position >= 0]
-    other = external.values[external_row, position[position >= 0]]
-    return not len(one) or bool(np.isclose(one, other, rtol=1e-3, equal_nan=True).mean() >= SAME_VALUES)

@@ -1,99 +1,75 @@
-"""The ledger: an append-only file of which lock checked or scored which external samples."""
+"""The ledger: an append-only file with one entry on each line, so that any merge of two copies keeps both whole."""
 
 import os
+from collections import defaultdict
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, get_args
 
 import yaml
 
-from cohortlock.core.data import Ints, Measurements
 from cohortlock.errors import CohortlockError
 from cohortlock.formats import FORMAT, current
 from cohortlock.schema import as_plain, validated
-from cohortlock.seal.fingerprints import fingerprints
-from cohortlock.seal.lock import LockIdentity
-from cohortlock.seal.record import Record
+from cohortlock.seal.entries import Entry
 
-HEADER = "# cohortlock's record of checks of, and looks at, external cohorts. Commit it; never edit it.\n"
-
-
-@dataclass(frozen=True, kw_only=True)
-class CheckEntry:
-    time: str
-    kind: Literal["check"] = "check"
-    study: str
-    lock_run_id: str
-    refused: tuple[str, ...]  # the findings that stopped it
-    lock: LockIdentity
-    external: list[str]  # see `sample_lines`
-
-
-@dataclass(frozen=True, kw_only=True)
-class LookEntry:
-    time: str
-    kind: Literal["look"] = "look"
-    look: Literal["first", "post hoc"]
-    study: str
-    outcome: tuple[str, str, str]  # its column, and the positive and negative labels
-    recipe: str
-    run_id: str
-    lock_run_id: str
-    code: str
-    record: Record
-    lock: LockIdentity
-    external_data: str  # the cohort's digest
-    external: list[str]
-    development: list[str]
-
-
-Entry = CheckEntry | LookEntry
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def sample_lines(data: Measurements, labels: Ints | None) -> list[str]:
-    """One line per sample: its label or a question mark, then its fingerprints. The order says nothing of ids."""
-    shown = ["?"] * len(data.values) if labels is None else map(str, labels)
-    return sorted(" ".join([label, *sorted(marks)]) for label, marks in zip(shown, fingerprints(data), strict=True))
+HEADER = "# cohortlock's record of which samples were developed on, checked and scored. Commit it; never edit it.\n"
+KINDS = {kind.kind: kind for kind in get_args(Entry)}
 
 
 @dataclass(frozen=True)
 class Ledger:
-    path: Path
+    copies: tuple[Path, ...]  # each gets every new entry
+    elsewhere: tuple[Path, ...] = ()  # other ledgers, which are only read
+    witnessed: tuple[Entry, ...] = ()  # what the MLflow store knows and no file does
 
     def entries(self) -> list[Entry]:
-        try:
-            text = self.path.read_text("utf-8-sig") if self.path.exists() else ""
-            documents = [document for document in yaml.safe_load_all(text) if document is not None]
-        except (yaml.YAMLError, UnicodeError):
-            raise self._damaged() from None
-        return [self._entry(document) for document in documents]
-
-    def _entry(self, document: object) -> Entry:
-        if not isinstance(document, dict):
-            raise self._damaged()
-        keys = {
-            key: value for key, value in current("ledger.yaml", document, str(self.path)).items() if key != "format"
-        }
-        try:
-            return validated(CheckEntry, keys, "") if keys.get("kind") == "check" else validated(LookEntry, keys, "")
-        except CohortlockError:
-            raise self._damaged() from None
-
-    def _damaged(self) -> CohortlockError:
-        return CohortlockError(f"The ledger {self.path} is damaged. Restore it from version control.")
+        entries: list[Entry] = []
+        for path in dict.fromkeys(self.copies + self.elsewhere):
+            entries += [entry for entry in _read(path) if entry not in entries]
+        return sorted([*entries, *self.witnessed], key=lambda entry: entry.time)
 
     def append(self, entry: Entry) -> None:
-        """The old bytes and the new entry replace the file in one step. Hold the seal."""
-        old = self.path.read_bytes() if self.path.exists() else HEADER.encode()
-        new = yaml.safe_dump({"format": FORMAT} | as_plain(entry), sort_keys=False, default_flow_style=None, width=116)
-        partial = self.path.with_name(f".{self.path.name}.new")
-        with partial.open("wb") as file:
-            file.write(old + b"\n---\n" + new.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(self.path)
+        """The old bytes and the new entry replace each file in one step. Hold the seal."""
+        document = {"format": FORMAT} | as_plain(entry)
+        line = yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=True, width=-1)
+        for path in self.copies:
+            old = path.read_bytes() if path.exists() else HEADER.encode()
+            partial = path.with_name(f".{path.name}.new")
+            with partial.open("wb") as file:
+                file.write(old.rstrip(b"\n") + b"\n--- " + line.encode())
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+
+
+def _read(path: Path) -> list[Entry]:
+    damaged = CohortlockError(f"The ledger {path} is damaged. Restore it from version control.")
+    try:
+        lines = path.read_text("utf-8-sig").splitlines() if path.exists() else []
+        both_sides = "\n".join(line for line in lines if not line.startswith(("<<<<<<<", "=======", ">>>>>>>")))
+        nodes = list(yaml.compose_all(both_sides, yaml.CSafeLoader))
+        documents = [document for node in nodes for document in _unmerged(node) if document is not None]
+    except (yaml.YAMLError, UnicodeError):
+        raise damaged from None
+    entries = []
+    for document in documents:
+        if not isinstance(document, dict) or not isinstance(document.get("format"), int):
+            raise damaged
+        keys = {key: value for key, value in current("ledger.yaml", document, str(path)).items() if key != "format"}
+        try:
+            entries.append(validated(KINDS[keys["kind"]], keys, ""))
+        except (CohortlockError, KeyError):
+            raise damaged from None
+    return entries
+
+
+def _unmerged(node: yaml.Node) -> list[Any]:
+    """Entries of format 1 span lines, so a merge can run two together. The nth use of a key is the nth entry's."""
+    if not isinstance(node, yaml.MappingNode):
+        return [yaml.constructor.SafeConstructor().construct_document(node)]
+    uses: dict[str, list[Any]] = defaultdict(list)
+    for key, value in node.value:
+        uses[str(key.value)] += _unmerged(value)
+    count = max(map(len, uses.values()), default=1)
+    return [{key: values[min(entry, len(values) - 1)] for key, values in uses.items()} for entry in range(count)]

@@ -25,6 +25,11 @@ class Record:
     accepted: tuple[str, ...] = ()  # grave findings of the check
     mended: tuple[str, ...] = ()  # those of earlier checks that are gone
     changed_since_lock: tuple[str, ...] = ()  # the study's settings and files
+    predicted_before: bool = False  # `predict` had scored some of the external samples
+    other_looks: tuple[str, ...] = ()  # this study's earlier ones, at other samples
+    other_locks: int = 0  # that the study had by then
+    narrowed: bool = False  # development kept only the features whose names the external cohorts have
+    cohort: str = ""  # the external one's name, if it has files of its own
 
     @property
     def post_hoc(self) -> bool:
@@ -33,6 +38,14 @@ class Record:
     @property
     def caveats(self) -> list[Caveat]:
         caveats = []
+        if self.other_looks:
+            others = f"This study has also looked at {'; '.join(self.other_looks)}."
+            caveats.append(Caveat("warning", f"{others} Read the results together: the best of several flatters."))
+        if self.other_locks:
+            caveats.append(Caveat("note", f"Other locks that the study had made before this look: {self.other_locks}."))
+        if self.predicted_before:
+            seen = "`predict` had scored some of these samples before this look."
+            caveats.append(Caveat("warning", f"{seen} What it showed may have shaped which samples are here."))
         if self.checks_with_other_locks:
             checked = "The external measurements were checked against another lock before this one was scored."
             caveats.append(Caveat("warning", f"{checked} What that showed may have shaped the choice of model."))

@@ -45,6 +45,7 @@ class RunConfig:
     protocol: Protocol
     pooling: Pooling
     provenance: Provenance
+    features: tuple[str, ...]  # see `Inputs.features`
 
     def document(self) -> Document:
         return {
@@ -59,6 +60,7 @@ class RunConfig:
             "protocol": as_plain(self.protocol),
             "pooling": self.pooling,
             "provenance": as_plain(self.provenance),
+            "features": list(self.features),
         }
 
     @classmethod
@@ -74,6 +76,7 @@ class RunConfig:
             validated(Protocol, document["protocol"], "The logged protocol"),
             document["pooling"],
             validated(Provenance, document["provenance"], "The logged provenance"),
+            tuple(document["features"]),
         )
 
 

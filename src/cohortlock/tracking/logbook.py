@@ -51,6 +51,7 @@ class Logbook:
         label = recipe_label(recipe)
         tags = tags | self._scope(protocol) | {"stage": stage, "recipe_key": recipe_key(recipe)}
         tags |= {"simulated": _flag(location.study.simulated), "unpinned": _flag(self.data.unpinned)}
+        tags["scale"] = location.study.omics.scale
         tags["mlflow.source.git.commit"] = provenance().commit or ""
         relative = os.path.relpath(location.folder, self.store.workspace.folder)
         config = RunConfig(
@@ -63,6 +64,7 @@ class Logbook:
             protocol,
             pooling,
             provenance(),
+            self.inputs.features,
         )
         name = label if stage == "develop" else f"{stage}: {label}"
         with self.store.run(self.inputs.name, name, tags, _params(recipe, protocol)) as run_id:
@@ -82,6 +84,7 @@ class Logbook:
     def final_run(self, look: Look) -> AbstractContextManager[str]:
         lock = look.lock
         tags = {"development_run": lock.development.chosen.run_id, "lock_run": lock.run_id}
+        tags["cohort"] = look.external.name
         tags["post_hoc"] = _flag(look.record.post_hoc)
         if look.reproduces:
             tags["reproduces"] = look.reproduces.run_id
@@ -142,15 +145,24 @@ class Logbook:
         """The tags that make runs comparable."""
         return {"data": self.data.digest, "folds": protocol.key}
 
+    def own(self, runs: list[Run]) -> list[Run]:
+        """Those of this study. Another may have the same data, and so may this one on another scale."""
+        experiment = self.store.client.get_experiment_by_name(self.inputs.name)
+        runs = [run for run in runs if experiment and run.info.experiment_id == experiment.experiment_id]
+        return [run for run in runs if self._scale_of(run) == self.inputs.study.omics.scale]
+
+    def _scale_of(self, run: Run) -> str:
+        return str(run.data.tags.get("scale") or run_config(self.store, run.info.run_id).study.omics.scale)
+
     def latest_protocol(self, preferred: Protocol) -> Protocol:
         """That of the latest development run on the preferred folds, or else on any."""
-        on_these_folds = self.store.search(stage="develop", **self._scope(preferred))
-        runs = on_these_folds or self.store.search(stage="develop", data=self.data.digest)
+        on_these_folds = self.own(self.store.search(stage="develop", **self._scope(preferred)))
+        runs = on_these_folds or self.own(self.store.search(stage="develop", data=self.data.digest))
         return run_config(self.store, runs[0].info.run_id).protocol if runs else preferred
 
     def candidates(self, protocol: Protocol) -> tuple[Candidate, ...]:
         """The latest run of each recipe on these folds: the primary, then the others as they were first tried."""
-        runs = self.store.search(stage="develop", **self._scope(protocol))
+        runs = self.own(self.store.search(stage="develop", **self._scope(protocol)))
         latest = {run.data.tags["recipe_key"]: run for run in reversed(runs)}
         primary = next((run.data.tags["recipe_key"] for run in runs if _origin(run) == "primary"), None)
         return tuple(load_candidate(self.store, latest[key]) for key in sorted(latest, key=lambda key: key != primary))
@@ -160,10 +172,19 @@ class Logbook:
         runs = self.store.history(stage="develop", data=self.data.digest)
         return {run.data.tags["recipe_key"] for run in runs if run.data.metrics}
 
+    def other_locks(self, lock: Lock) -> int:
+        """How many other recipes, data or folds the study had locked."""
+
+        def what(run: Run) -> tuple[str, ...]:
+            return tuple(run.data.tags[tag] for tag in ("recipe_key", "data", "folds"))
+
+        locked = {what(run) for run in self.own(self.store.history(stage="lock")) if run.info.status == "FINISHED"}
+        return len(locked - {what(self.store.client.get_run(lock.run_id))})
+
     def latest_run(self, stage: str, development: Development) -> str | None:
         """Of the chosen recipe, on these folds."""
         key = recipe_key(development.chosen.recipe)
-        runs = self.store.search(stage=stage, recipe_key=key, **self._scope(development.protocol))
+        runs = self.own(self.store.search(stage=stage, recipe_key=key, **self._scope(development.protocol)))
         return runs[0].info.run_id if runs else None
 
 
@@ -207,7 +228,7 @@ def load_lock(store: Store, run_id: str) -> Lock:
     return Lock(
         config.study,
         Development(candidates, labels, config.protocol, document["by_hand"], tuple(document["left_out"])),
-        read_model(json.loads(store.text(run_id, "model.json"))),
+        read_model(store.stored_document(run_id, "model.json")),
         validated(LockIdentity, document["identity"], "The lock's identity"),
         config.data,
         document["external_ids"],

@@ -41,7 +41,8 @@ class Store:
                     create_database(database)
                 self.client = MlflowClient(workspace.tracking_uri)
                 experiments = self._experiments()
-                if database and self._artifacts.exists():
+                workspace.remember_store()
+                if database:
                     self._follow_move(experiments)
         except MlflowException as error:
             raise CohortlockError(f"The MLflow store cannot be opened: {error.message[:400]}") from None
@@ -53,8 +54,14 @@ class Store:
         for experiment in experiments:
             old = experiment.artifact_location
             new = (self._artifacts / experiment.tags[FOLDER_TAG]).as_uri()
-            if old != new and old.startswith("file:"):
-                relocate_artifacts(self.workspace.tracking_uri, experiment.experiment_id, old, new)
+            if old == new or not old.startswith("file:"):
+                continue
+            if not self._artifacts.exists():
+                raise CohortlockError(
+                    f"This store was copied or moved without its files, which were in {old}. "
+                    f"Copy the folder mlruns to {self._artifacts} too."
+                )
+            relocate_artifacts(self.workspace.tracking_uri, experiment.experiment_id, old, new)
 
     def experiment(self, name: str) -> str:
         """Its ID. It is made or restored if need be."""
@@ -117,7 +124,17 @@ class Store:
                 raise CohortlockError(f"The artifact {name} of run {run_id} is missing from the store.") from None
 
     def document(self, run_id: str, name: str) -> Document:
-        return current(name, json.loads(self.text(run_id, name)), f"{name} of run {run_id}")
+        return current(name, self.stored_document(run_id, name), f"{name} of run {run_id}")
+
+    def stored_document(self, run_id: str, name: str) -> Document:
+        """In whichever format it was written."""
+        try:
+            document = json.loads(self.text(run_id, name))
+        except ValueError:
+            document = None
+        if not isinstance(document, dict) or "format" not in document:
+            raise CohortlockError(f"The artifact {name} of run {run_id} is damaged. Restore it from a backup.")
+        return document
 
     def search(self, **tags: str) -> list[Run]:
         """Finished runs with these tags, newest first."""

@@ -14,6 +14,7 @@ from cohortlock.publish.script.reading_code import ReadingCode, reading_code
 from cohortlock.publish.script.source_text import INDENT, literal, long_text
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.inputs import Inputs
+from cohortlock.readers.source import Source
 
 HEADER = '''"""Recomputes predictions.csv and result.md from the inputs: python analysis.py [--data DIR] [--out DIR]
 {marks}Shapes: F fits (here one), n samples, m training rows, p features, k selected columns, R repeats of folds."""'''
@@ -63,10 +64,14 @@ class Name(str):
 
 
 class Script:
-    def __init__(self, inputs: Inputs, design: Design, development: Cohort, external: Cohort) -> None:
-        constants = _input_constants(inputs)
+    def __init__(self, inputs: Inputs, design: Design, development: Cohort, source: Source, external: Cohort) -> None:
+        """`source` is the external cohort's."""
+        paths = inputs.source.paths | source.paths
+        sources = (inputs.source.among(paths), source.among(paths))
+        constants = _input_constants(inputs, sources[0])
         recipe = _with_named_constants(design.recipe, constants)
-        reading = reading_code(inputs.source, development, external)
+        reading = reading_code(sources, development, external)
+        self.features = [f"{name} = {literal(value, taken=len(name) + 3)}" for name, value in reading.features.items()]
         self.opening = [
             _main(inputs, design, recipe, reading, same_features=development.data.features == external.data.features),
             *reading.functions,
@@ -79,7 +84,7 @@ class Script:
 
     def source(self, marks: list[str], result_template: str) -> str:
         header = HEADER.format(marks="".join(f"{mark}\n" for mark in marks))
-        blocks = [*self.opening, *self._sections(), f"RESULT = {long_text(result_template)}"]
+        blocks = [*self.opening, *self._sections(), f"RESULT = {long_text(result_template)}", *self.features]
         code = "\n\n".join([*blocks, 'if __name__ == "__main__":\n    main()'])
         return "\n".join([header, *import_lines(self.excerpt, code), "", code, ""])
 
@@ -124,9 +129,9 @@ def _addresses(inputs: Inputs) -> dict[str, str]:
     return {} if inputs.unpinned else {pin.file: pin.url for pin in inputs.study.pins}
 
 
-def _input_constants(inputs: Inputs) -> dict[str, object]:
-    names = portable_names(inputs.source)
-    hashes = {names[path]: inputs.hashes[file] for file, path in inputs.source.paths.items()}
+def _input_constants(inputs: Inputs, source: Source) -> dict[str, object]:
+    names = portable_names(source)
+    hashes = {names[path]: inputs.hashes[file] for file, path in source.paths.items()}
     return {"SHA256": hashes, "ADDRESSES": _addresses(inputs)} if _addresses(inputs) else {"SHA256": hashes}
 
 

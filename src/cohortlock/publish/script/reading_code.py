@@ -15,16 +15,28 @@ class ReadingCode(NamedTuple):
     functions: list[str]
     development: str  # the call that reads this cohort
     external: str
+    features: dict[str, object]  # the constants that list which to keep
 
 
-def reading_code(source: Source, development: Cohort, external: Cohort) -> ReadingCode:
+def reading_code(both: tuple[Source, Source], development: Cohort, external: Cohort) -> ReadingCode:
     """One function if the same statements read both cohorts, and otherwise one for each."""
     cohorts: dict[Role, Cohort] = {"development": development, "external": external}
-    samples = {role: SampleCode(source, cohort, role) for role, cohort in cohorts.items()}
+    sources = dict(zip(cohorts, both, strict=True))
+    features: dict[str, object] = {}
+    samples = {role: SampleCode(sources[role], cohort, role) for role, cohort in cohorts.items()}
     bodies = {}
     for role, cohort in cohorts.items():
+        source = sources[role]
         statements = [*samples[role].statements(list(samples.values())), *omics_statements(source, cohort)]
-        statements.append(f"return as_cohort(omics, {source.study.omics.scale!r}, covariates, positive, digest)")
+        if source.features and source.features == both[0].features:
+            features["SHARED_FEATURES"] = list(source.features)
+            statements.append("omics = omics.loc[:, omics.columns.isin(SHARED_FEATURES)]")
+        elif source.features:
+            features["MATCHED_FEATURES"] = source.features
+            statements.append(
+                "omics = omics.loc[:, omics.columns.isin(MATCHED_FEATURES)].rename(columns=MATCHED_FEATURES)"
+            )
+        statements.append(f"return as_cohort(omics, {cohort.data.scale!r}, covariates, positive, digest)")
         bodies[role] = "".join(f"\n{INDENT}{line}" for line in statements)
     shared = bodies["development"] == bodies["external"]
     functions = {}
@@ -37,4 +49,4 @@ def reading_code(source: Source, development: Cohort, external: Cohort) -> Readi
         arguments = ["folder", repr(spellings)] if spellings else ["folder"]
         arguments.append(f"digest={cohort_digest(cohort.ids, cohort.data, cohort.labels)!r}")
         calls.append(enclosed(f"{name}(", arguments, ")", len(INDENT), len("development = ")))
-    return ReadingCode(list(functions.values()), *calls)
+    return ReadingCode(list(functions.values()), calls[0], calls[1], features)
