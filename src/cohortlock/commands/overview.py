@@ -16,9 +16,10 @@ from cohortlock.core.views import A, C
 from cohortlock.publish.overview import CohortResult, Overview, write_overview
 from cohortlock.publish.predictions import spreadsheet_text
 from cohortlock.publish.prose import marks, qualification
-from cohortlock.schema import validated
-from cohortlock.seal.lock import Lock, LockIdentity
-from cohortlock.tracking.logbook import load_look, run_config
+from cohortlock.readers.study import Study
+from cohortlock.seal.lock import Lock
+from cohortlock.tracking.logbook import load_lock_identity, load_look, run_config
+from cohortlock.tracking.store import Store
 
 
 def publish_overview(project: Project, lock: Lock, run_id: str) -> None:
@@ -26,8 +27,9 @@ def publish_overview(project: Project, lock: Lock, run_id: str) -> None:
     study = project.data.inputs.study
     latest = {}
     for run in reversed(project.logbook.own(store.search(stage="final"))):
-        if run_config(store, run.info.run_id).study.outcome == study.outcome:
-            result = _result(project, lock, run)
+        logged = run_config(store, run.info.run_id).study
+        if logged.outcome == study.outcome:
+            result = _result(store, run, logged, lock)
             look = result.cohort if study.simulated else run.data.tags.get("reproduces", run.info.run_id)
             latest[look] = result
     scored = {result.cohort for result in latest.values()}
@@ -44,10 +46,9 @@ def publish_overview(project: Project, lock: Lock, run_id: str) -> None:
     print(f"Summary: {target / 'report.html'}")
 
 
-def _result(project: Project, lock: Lock, run: Run) -> CohortResult:
-    store = project.logbook.store
+def _result(store: Store, run: Run, study: Study, lock: Lock) -> CohortResult:
+    """`study` is as the run logged it."""
     run_id = run.info.run_id
-    study = run_config(store, run_id).study
     look = load_look(store, run_id)
     rows = pd.read_csv(io.StringIO(store.text(run_id, "submission/predictions.csv")), dtype=str, na_filter=False)
     rows = rows[rows["split"] == spreadsheet_text(study.splits[1])]
@@ -55,11 +56,11 @@ def _result(project: Project, lock: Lock, run: Run) -> CohortResult:
     scores = {view: own["predicted_probability"].to_numpy(float) for view, own in by_view.items()}
     labels = by_view[C]["observed_label"].to_numpy(int)
     comparison = compare(labels, scores[C], scores[A])
-    identity = store.document(run.data.tags["lock_run"], "lock.json")["identity"]
+    identity = load_lock_identity(store, run.data.tags["lock_run"])
     apart = ""
     if look.record.post_hoc:
         apart = "it is post hoc"
-    elif not validated(LockIdentity, identity, "The lock's identity").same_as(lock.identity):
+    elif not identity.same_as(lock.identity):
         apart = f"it used another lock, {run.data.tags['lock_run']}"
     return CohortResult(
         study.cohort_called(look.record.cohort),

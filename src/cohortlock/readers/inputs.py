@@ -83,10 +83,8 @@ class Inputs:
         if study.samples.time:
             read_covariate(cohort.rows, Covariate(study.samples.time, type="number"), study)
         notes = check_cohort(cohort, study, "development")
-        return cohort, reading_remarks(self.source, cohort, "development") + notes + self._feature_notes()
-
-    def _feature_notes(self) -> list[Caveat]:
-        return [Caveat("note", note) for note in self.notes]
+        notes += [Caveat("note", note) for note in self.notes]
+        return cohort, reading_remarks(self.source, cohort, "development") + notes
 
     def development_visits(self) -> pd.DataFrame:
         """Every visit of the development subjects, for description."""

@@ -19,6 +19,7 @@ from cohortlock.core.recipe import Recipe
 from cohortlock.core.registry import build_recipe, recipe_key, recipe_label, recipe_spec
 from cohortlock.core.views import VIEWS, C, Predictions
 from cohortlock.explain.explanation import Explanation
+from cohortlock.formats import Document
 from cohortlock.provenance import provenance
 from cohortlock.publish.result_template import markdown_text
 from cohortlock.publish.results import Results
@@ -229,13 +230,22 @@ def load_lock(store: Store, run_id: str) -> Lock:
         config.study,
         Development(candidates, labels, config.protocol, document["by_hand"], tuple(document["left_out"])),
         read_model(store.stored_document(run_id, "model.json")),
-        validated(LockIdentity, document["identity"], "The lock's identity"),
+        _identity_in(document),
         config.data,
         document["external_ids"],
         config.provenance,
         config.pooling,
         run_id,
     )
+
+
+def load_lock_identity(store: Store, run_id: str) -> LockIdentity:
+    """Without its model and candidates."""
+    return _identity_in(store.document(run_id, "lock.json"))
+
+
+def _identity_in(lock: Document) -> LockIdentity:
+    return validated(LockIdentity, lock["identity"], "The lock's identity")
 
 
 def _origin(run: Run) -> Origin:

@@ -9,11 +9,9 @@ from mlflow.entities import Run
 
 from cohortlock.core.registry import recipe_label
 from cohortlock.errors import CohortlockError
-from cohortlock.schema import validated
 from cohortlock.seal.entries import DevelopmentEntry, Entry, LookEntry
 from cohortlock.seal.known_samples import KnownSamples, known_by_id
-from cohortlock.seal.lock import LockIdentity
-from cohortlock.tracking.logbook import load_look, run_config
+from cohortlock.tracking.logbook import load_lock_identity, load_look, run_config
 from cohortlock.tracking.store import Store
 
 
@@ -64,7 +62,7 @@ def _look(store: Store, run: Run) -> LookEntry:
         lock_run_id=lock_run_id,
         code=config.provenance.name,
         record=look.record,
-        lock=validated(LockIdentity, store.document(lock_run_id, "lock.json")["identity"], "The lock's identity"),
+        lock=load_lock_identity(store, lock_run_id),
         external_data=look.external_data,
         external=_samples(predictions, study.splits[1]),
         development=_samples(predictions, study.splits[0]),
