@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 from cohortlock.commands.request import parse_request
-from cohortlock.core.registry import unsuitable
 from cohortlock.data.simulate import Simulation, simulate
 from cohortlock.readers.source import open_source
 from cohortlock.readers.study_file import build_study, read_study_file
@@ -28,10 +27,6 @@ def source_of(name):
 
 
 DEFAULT = parse_request("run", [])
-
-
-def default_candidates(data):
-    return [recipe for recipe in DEFAULT.recipes(data.scale) if not unsuitable(recipe, data)]
 
 
 def header(*cells):

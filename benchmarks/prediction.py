@@ -1,14 +1,18 @@
-"""Do the defaults predict better than common practice? Real cohorts, 34 training samples, the rest for scoring.
+"""How well do the defaults predict, combine and choose?
 
-python benchmarks/prediction.py [panel] [combining] [noise]
+python benchmarks/prediction.py [transfer] [left_out] [within] [combining] [choice]
 """
 
+import itertools
 import sys
 import warnings
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from common import DEFAULT, default_candidates, header, row, source_of
+import pandas as pd
+import transfer as between
+from common import DEFAULT, header, row, source_of
 from joblib import Parallel, delayed
 from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.impute import SimpleImputer
@@ -19,13 +23,59 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cohortlock.core.data import Measurements
-from cohortlock.core.development import Candidate, Development
 from cohortlock.core.fitted import fit
-from cohortlock.core.stacks import Stacker
+from cohortlock.core.registry import build_recipe
 from cohortlock.core.views import C
 from cohortlock.data.simulate import Simulation, simulate
+from cohortlock.publish.prose import TUNED_ON
+
+from combined_studies import CASES, combination, development_of, sparse_signal_choice
 
 TRAINING, DRAWS = 34, 20
+PEERS = ["pamr", "nestedcv", "random_forest", "common_practice", "glmnet"]
+
+
+def primary(*_):
+    return DEFAULT.primary("continuous")
+
+
+def chosen_by_protocol(task, data, y):
+    return development_of(replace(data, covariates={}), y).chosen.recipe
+
+
+def transfer():
+    assert set(between.TASKS["study"]) <= TUNED_ON.keys(), "results must name every study that the defaults know"
+    found = between.by_study(pd.read_csv(between.FOLDER / "peers.csv"))
+    ours = [between.by_study(between.scores(recipe)).loc["B"] for recipe in (primary, chosen_by_protocol)]
+    for metric, last in (("auroc", "cohortlock_0.1.0"), ("brier", "training_prevalence")):
+        columns = [*(each[metric] for each in ours), *(found.loc[name, metric] for name in [*PEERS, last])]
+        table = pd.concat(columns, axis=1)
+        header(metric, "primary", "protocol", *PEERS, last)
+        for study, values in table.iterrows():
+            row(study, *values)
+        row("**Mean**", *(f"{value:.4f}" for value in table.mean()))
+
+
+def left_out():
+    """Each study is scored with the settings that do best on the other eight."""
+    found = {}
+    for settings in itertools.product(["auto", "none"], [200, 800], [1, 2], [True, False], [1.5, 3]):
+        normalisation, k, moderation, steep, clip = settings
+        selection = {"name": "moderated_t", "k": k, "moderation": moderation, "steep": steep}
+        spec = {
+            "normalisation": normalisation,
+            "selection": selection,
+            "classifier": "ridge",
+            "scaling": {"clip": clip},
+        }
+        recipe = build_recipe(spec, "continuous")
+        found[str(settings)] = between.by_study(between.scores(lambda *_, own=recipe: own)).loc["B"]
+    areas = pd.DataFrame({settings: scores["auroc"] for settings, scores in found.items()})
+    best = {study: areas.drop(study).mean().idxmax() for study in areas.index}
+    header("Left out", "Normalisation, k, moderation, steep, clip", "AUROC", "Brier")
+    for study, settings in best.items():
+        row(study, settings, *found[settings].loc[study])
+    row("**Mean**", "", *np.mean([found[settings].loc[study] for study, settings in best.items()], axis=0))
 
 
 @cache
@@ -38,30 +88,30 @@ def upper_half(values):
 
 
 def tasks():
-    """Name, whether the defaults were tuned on it, training cohort, labels (-1: unused), scoring cohort, flipped."""
+    """Name, training cohort, labels (-1: unused), scoring cohort, flipped."""
     london, africa, liver = cohort("tb"), cohort("tb", "external"), cohort("nafld")
     arthritis, covid = cohort("atrpred"), cohort("gisby")
     fibrosis, activity = liver.rows["fibrosis stage"].astype(int).to_numpy(), liver.data.covariates["nas score"]
     age, severity = arthritis.data.covariates["age"], arthritis.data.covariates["BLDAS"]
     return [
-        ("tb London to South Africa", True, london, london.labels, africa, False),
-        ("tb London to South Africa", True, london, london.labels, africa, True),
-        ("tb South Africa to London", True, africa, africa.labels, london, True),
-        ("nafld moderate or early", True, liver, liver.labels, None, False),
-        ("nafld moderate or early", True, liver, liver.labels, None, True),
-        ("nafld activity 5 or more", True, liver, activity >= 5, None, False),
-        ("nafld activity 5 or more", True, liver, activity >= 5, None, True),
-        ("nafld fibrosis 2 or 0-1", True, liver, np.where(fibrosis > 2, -1, fibrosis == 2), None, False),
-        ("atrpred response", True, arthritis, arthritis.labels, None, False),
-        ("atrpred sex", True, arthritis, arthritis.data.covariates["male"], None, False),
-        ("atrpred high disease activity", True, arthritis, upper_half(severity), None, False),
-        ("gisby COVID-19", True, covid, covid.labels, None, True),
-        ("tb South Africa to London", False, africa, africa.labels, london, False),
-        ("nafld NASH or NAFL", False, liver, (liver.rows["group in paper"] != "NAFL").to_numpy(), None, False),
-        ("nafld fibrosis 3-4 or 2", False, liver, np.where(fibrosis < 2, -1, fibrosis > 2), None, False),
-        ("nafld fibrosis 2 or more", False, liver, fibrosis >= 2, None, True),
-        ("atrpred older half", False, arthritis, upper_half(age), None, False),
-        ("gisby COVID-19", False, covid, covid.labels, None, False),
+        ("tb London to South Africa", london, london.labels, africa, False),
+        ("tb London to South Africa", london, london.labels, africa, True),
+        ("tb South Africa to London", africa, africa.labels, london, True),
+        ("nafld moderate or early", liver, liver.labels, None, False),
+        ("nafld moderate or early", liver, liver.labels, None, True),
+        ("nafld activity 5 or more", liver, activity >= 5, None, False),
+        ("nafld activity 5 or more", liver, activity >= 5, None, True),
+        ("nafld fibrosis 2 or 0-1", liver, np.where(fibrosis > 2, -1, fibrosis == 2), None, False),
+        ("atrpred response", arthritis, arthritis.labels, None, False),
+        ("atrpred sex", arthritis, arthritis.data.covariates["male"], None, False),
+        ("atrpred high disease activity", arthritis, upper_half(severity), None, False),
+        ("gisby COVID-19", covid, covid.labels, None, True),
+        ("tb South Africa to London", africa, africa.labels, london, False),
+        ("nafld NASH or NAFL", liver, (liver.rows["group in paper"] != "NAFL").to_numpy(), None, False),
+        ("nafld fibrosis 3-4 or 2", liver, np.where(fibrosis < 2, -1, fibrosis > 2), None, False),
+        ("nafld fibrosis 2 or more", liver, fibrosis >= 2, None, True),
+        ("atrpred older half", arthritis, upper_half(age), None, False),
+        ("gisby COVID-19", covid, covid.labels, None, False),
     ]
 
 
@@ -88,13 +138,6 @@ def common_practice(data, y, new):
         return pipeline.fit(logged(data), y).predict_proba(logged(new))[:, 1]
 
 
-def development_of(data, y):
-    recipes = default_candidates(data)
-    predicted = Stacker(data).cross_predict(recipes, y, DEFAULT.protocol.folds.deal(y))
-    origins = ["primary"] + ["challenger"] * (len(recipes) - 1)
-    return Development(tuple(map(Candidate, recipes, origins, predicted)), y, DEFAULT.protocol)
-
-
 def scores(data, y, new, truth):
     development = development_of(data, y)
     recipes = (development.candidates[0].recipe, development.chosen.recipe)
@@ -102,55 +145,54 @@ def scores(data, y, new, truth):
     return [metric(truth, p) for metric in (roc_auc_score, brier_score_loss) for p in predicted]
 
 
-def panel():
+def within():
+    """18 tasks on four studies: 34 training samples, and the other cohort or the remaining subjects for scoring."""
     methods = ("common", "primary", "protocol")
-    header("Task", "Tuned on", *(f"{metric} {method}" for metric in ("AUROC", "Brier") for method in methods))
-    found = {True: [], False: []}
-    for name, tuned, training, labels, scoring, flipped in tasks():
+    header("Task", *(f"{metric} {method}" for metric in ("AUROC", "Brier") for method in methods))
+    found = []
+    for name, training, labels, scoring, flipped in tasks():
         draws = (draw(training, labels, scoring, flipped, 1000 + seed) for seed in range(DRAWS))
-        found[tuned].append(np.mean(Parallel(-1, max_nbytes=None)(delayed(scores)(*each) for each in draws), axis=0))
-        row(name + ", flipped" * flipped, "yes" if tuned else "no", *found[tuned][-1])
-    for name, rows in [("tuned on", found[True]), ("kept out", found[False]), ("all", found[True] + found[False])]:
-        row(f"**Mean, {name}**", "", *np.mean(rows, axis=0))
+        found.append(np.mean(Parallel(-1, max_nbytes=None)(delayed(scores)(*each) for each in draws), axis=0))
+        row(name + ", flipped" * flipped, *found[-1])
+    row("**Mean**", *(f"{value:.4f}" for value in np.mean(found, axis=0)))
 
 
 def combining():
-    """Real expression with two simulated covariates. Noise omics is real expression under shuffled labels."""
-    liver = cohort("nafld")
-    outcomes = {"moderate or early": liver.labels, "fibrosis 2 or more": liver.rows["fibrosis stage"].astype(int) >= 2}
-    header("nafld contrast", "Signal in", "A", "B", "C")
-    for name, real in outcomes.items():
-        for signal in ("clinical only", "omics only", "both"):
-            found = []
-            for seed in range(60):
-                rng = np.random.default_rng(seed)
-                labels = rng.permutation(real) if signal == "clinical only" else real
-                data, y, new, truth = draw(liver, labels, None, False, 2000 + seed)
-                for each, outcome in ((data, y), (new, truth)):
-                    shift = 0.8 * outcome * (signal != "omics only")
-                    each.covariates.update({key: rng.normal(size=len(outcome)) + shift for key in "uv"})
-                predicted = fit(default_candidates(data)[0], data, y).predict(new)
-                found.append([roc_auc_score(truth, p) for p in predicted.values()])
-            row(name, signal, *np.mean(found, axis=0))
+    header("Simulated", "Subjects", "A", "B", "C", "C's median slope")
+    for subjects, case in itertools.product((120, 34), CASES):
+        found = np.array(Parallel(-1)(delayed(combination)(1000 + seed, subjects, case) for seed in range(100)))
+        row(case, subjects, *found[:, :3].mean(axis=0), f"{np.median(found[:, 3]):.2f}")
+    tasks = between.TASKS[between.TASKS["study"].isin(list(between.COVARIATES))]
+    table = between.by_study(between.scores(primary, tasks))["auroc"].unstack("method")
+    table["better"] = table[["A", "B"]].max(axis=1)
+    header("Real", "A", "B", "C", "The better of A and B")
+    for study, values in table.iterrows():
+        row(study, *values)
+    row("**Mean**", *table.mean())
 
 
-def replaced(seed, real):
+def replaced(seed, real, covariates):
     if real is None:
         _, counts = simulate(Simulation(seed=seed, genes=2000, signal=0, serostatus=0))
         real = Measurements(counts.to_numpy(float)[:TRAINING], list(counts.columns), "counts", {})
     rng = np.random.default_rng(seed)
-    clinical = {key: rng.integers(2, size=TRAINING) * 1.0 for key in "uv"}
+    clinical = {key: rng.integers(2, size=TRAINING) * 1.0 for key in covariates}
     data = Measurements(real.values[rng.permutation(len(real.values))[:TRAINING]], real.features, "counts", clinical)
     return development_of(data, rng.permutation(TRAINING) % 2).chosen.origin != "primary"
 
 
-def noise():
-    header("Noise", "Studies", "Share in which the primary is replaced")
+def choice():
+    header("Truth", "Subjects", "Studies", "The primary is replaced")
     blood = Measurements(cohort("tb").data.values, cohort("tb").data.features, "counts", {})
-    for name, real in (("simulated counts", None), ("tb London with random labels", blood)):
-        row(name, 200, np.mean(Parallel(-1, max_nbytes=None)(delayed(replaced)(seed, real) for seed in range(200))))
+    noises = {"noise: simulated counts": None, "noise: tb London with random labels": blood}
+    for (name, real), covariates in itertools.product(noises.items(), ("uv", "")):
+        found = Parallel(-1, max_nbytes=None)(delayed(replaced)(seed, real, covariates) for seed in range(400))
+        row(f"{name}, {len(covariates)} covariates", TRAINING, 400, f"{np.mean(found):.1%}")
+    gain, chosen = np.transpose(Parallel(-1)(delayed(sparse_signal_choice)(1000 + seed) for seed in range(200)))
+    row(f"a challenger is better by {gain.mean():.3f}", 300, 200, f"{chosen.mean():.1%}")
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["panel", "combining", "noise"]:
-        {"panel": panel, "combining": combining, "noise": noise}[part]()
+    parts = {part.__name__: part for part in (transfer, left_out, within, combining, choice)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -16,12 +16,12 @@ import oracle
 PERMUTATIONS, FOLDS = 500, Folds(5, 10, 0)
 SMALL, LARGE, UNTUNED = [(47, 1449), (34, 25370)], (340, 60000), (90, 8000)
 RECIPES = {
-    "ridge": ("log_cpm", "moderated_t", 200, "ridge"),
-    "diagonal LDA": ("log_cpm", "moderated_t", 100, "diagonal_lda"),
+    "ridge": ("capped_cpm", "moderated_t", 800, "ridge"),
+    "diagonal LDA": ("capped_cpm", "moderated_t", 100, "diagonal_lda"),
     "Cohen's d, SVC": ("log_cpm", "cohens_d", 30, "svc"),
-    "TMM, ridge": ("tmm", "moderated_t", 200, "ridge"),
-    "median of ratios, ridge": ("median_of_ratios", "moderated_t", 200, "ridge"),
-    "LightGBM": ("log_cpm", "f_test", 30, "lightgbm"),
+    "TMM, ridge": ("tmm", "moderated_t", 800, "ridge"),
+    "median of ratios, ridge": ("median_of_ratios", "moderated_t", 800, "ridge"),
+    "LightGBM": ("capped_cpm", "f_test", 30, "lightgbm"),
 }
 
 
@@ -70,7 +70,7 @@ def case(n, p, name):
     model = OmicsClassifier(normalisation=normalisation, selection={"name": selection, "k": k}, classifier=classifier)
     values = np.ascontiguousarray(X, float)
     peer = oracle.omics_pipeline(normalisation, selection, k, classifier, oracle.QUICK)
-    return model, X, y, peer, oracle.log_cpm(values) if normalisation == "log_cpm" else values
+    return model, X, y, peer, oracle.normalised(normalisation, values)
 
 
 def audits():
@@ -107,10 +107,15 @@ def estimator():
     for n, p in [*SMALL, UNTUNED, LARGE]:
         model, X, y, peer, _ = case(n, p, "ridge")
         cross_val_predict(model, X, y, n_repeats=1)  # loads the compiled loops
-        model_selection.cross_val_score(peer, np.log2(X.to_numpy()[:, :99] + 1), y, cv=2, n_jobs=-1)  # starts workers
+        model_selection.cross_val_score(
+            peer, oracle.capped_cpm(X.to_numpy()[:, :99]), y, cv=2, n_jobs=-1
+        )  # starts workers
 
         def plain(peer=peer, X=X, y=y):
-            values, options = oracle.log_cpm(np.ascontiguousarray(X, float)), {"method": "predict_proba", "n_jobs": -1}
+            values, options = (
+                oracle.capped_cpm(np.ascontiguousarray(X, float)),
+                {"method": "predict_proba", "n_jobs": -1},
+            )
             dealt = FOLDS.deal(y)
             model_selection.cross_val_score(peer, values, y, cv=oracle.splits(dealt), scoring="roc_auc", n_jobs=-1)
             trains = balanced_training(y, dealt[0])
@@ -118,7 +123,7 @@ def estimator():
             return model_selection.cross_val_predict(peer, values, y, cv=balanced, **options)[:, 1]
 
         def fit(peer=peer, X=X, y=y):
-            peer.fit(oracle.log_cpm(np.ascontiguousarray(X, float)), y)
+            peer.fit(oracle.capped_cpm(np.ascontiguousarray(X, float)), y)
 
         (theirs, right), (ours, found) = timed(plain), timed(cross_val_predict, model, X, y)
         fits = [min(timed(*call)[0] for _ in range(3)) for call in ((fit,), (model.fit, X, y))]

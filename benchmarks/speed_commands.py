@@ -74,16 +74,14 @@ def numeric(cohort):
 
 
 def plain_default_run(folder):
-    """Both audits for five of the seven candidates, and nothing else: less than the run does."""
+    """Both audits for three of the five candidates, and nothing else: less than the run does."""
     study = build_study(read_study_file(ROOT / "conf/study/gse129705.yaml", {}), "gse129705")
     cohort = open_source(study, folder).cohort("development")
-    X, seconds = np.column_stack([numeric(cohort), oracle.log_cpm(cohort.data.values)]), 0
-    for selection, k, classifier in [
-        *(("moderated_t", k, "ridge") for k in (200, 20, 500)),
-        ("f_test", 50, "ridge"),
-        ("moderated_t", 100, "diagonal_lda"),
-    ]:
-        peer = oracle.Added(oracle.omics_pipeline("log_cpm", selection, k, classifier, oracle.QUICK), 2, oracle.QUICK)
+    X, seconds = np.column_stack([numeric(cohort), oracle.capped_cpm(cohort.data.values)]), 0
+    for selection, k in [("moderated_t", 800), ("moderated_t", 20), ("f_test", 50)]:
+        peer = oracle.Weighted(
+            oracle.omics_pipeline("capped_cpm", selection, k, "ridge", oracle.QUICK), 2, oracle.QUICK
+        )
         seconds += 2 * peer_audit(peer, X, cohort.labels)[0]
     return seconds
 

@@ -14,7 +14,9 @@ filter:
   max_missing: 0.2 # continuous data: the largest share of training values that may be missing
 scaling:
   moderation: 1.0 # added to each SD, in units of the mean SD; 0 is plain standardisation
-  clip: 3.0 # in training SDs; null for none
+  clip: 1.5 # in training SDs; null for none
+  leak: 0.03 # the share of the excess that is let through, so that a shifted cohort keeps its order
+  level: true # if every feature is kept, first clip a sample's mean deviation in the same way
 
 study: demo # a name in conf/study/, or the path of a study file
 data_dir: null # where the study's files are

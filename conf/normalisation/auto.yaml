@@ -1,2 +1,2 @@
-# log_cpm for counts, none for continuous data.
+# capped_cpm for counts, standardised for continuous data.
 name: auto

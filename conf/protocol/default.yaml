@@ -8,13 +8,15 @@ seed: 42
 primary: []
 challengers:
   - [selection.k=20]
-  - [selection.k=500]
   - [selection=f_test]
-  - [selection.k=100, classifier=diagonal_lda]
   - [selection=pca]
-  - [selection=gene_sets]
-margin: 0.15 # by which a challenger must beat the primary's mean fold AUROC of C; null never replaces it
-views: added # C is A plus the omics score; `joint` fits the classifier on all three views
+  - [classifier.C=30]
+# By how much a challenger must beat the primary's mean fold AUROC of C. `auto` follows the noise: about 0.2 with 34
+# subjects and 0.02 with 300. null never replaces it.
+margin: auto
+# How C is made. `weighted` sums A and B by their evidence, counting once what they share; `added` is their plain sum;
+# `joint` fits the classifier on all three views.
+views: weighted
 
 permutations: 500
 bootstraps: 2000 # for intervals

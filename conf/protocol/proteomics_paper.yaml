@@ -2,9 +2,9 @@
 # The SVC is fixed as the primary model. Logistic regression and the booster are reported beside it.
 defaults: [default, _self_]
 name: proteomics_paper
-primary: [selection=cohens_d, classifier=svc, scaling.moderation=0, scaling.clip=null]
+primary: [normalisation=plain, selection=cohens_d, classifier=svc, scaling.moderation=0, scaling.clip=null]
 challengers:
-  - [classifier=ridge, classifier.min_evidence=1]
+  - [classifier=ridge, classifier.C=3, classifier.calibrate=false]
   - [classifier=lightgbm]
 margin: null
 views: joint

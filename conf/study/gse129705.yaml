@@ -33,8 +33,7 @@ disclosures:
   - Only baseline samples are model inputs. No month 3 expression value is loaded.
   - >-
     The benchmark's description remarks, after the source study, that cell composition signals agreed between the
-    cohorts. That remark was known. Blood lineage scores are a default candidate for any whole-blood study; no gene,
-    sign or weight was taken from the source study.
+    cohorts. That remark was known; no gene, sign or weight was taken from the source study.
   - The default settings were fixed beforehand on public cohorts unrelated to GSE129705.
 limitations:
   - The data record no ancestry, so there is no analysis of ancestry or of calibration error by ancestry.

@@ -35,6 +35,7 @@ SETTINGS = {
     "accept=FINDING,...": "go ahead past these grave findings; every output says so",
     "post_hoc=true": "allow a second look; every output says so",
     "execute=true": "also run analysis.py, with your own permissions",
+    "id_map=FILE": "a two-column table of these samples' feature ids and the lock's",
     "out=FILE": "where to write",
     "port=5000": "on 127.0.0.1",
 }
@@ -60,7 +61,17 @@ COMMANDS = {
     ),
     "reproduce": Help("Recompute a run from what it logged, and compare.", ("run_id", "data_dir", "workdir")),
     "verify": Help("Check a submission's four files.", ("study", "cohort", "data_dir", "execute"), "FOLDER"),
-    "predict": Help("Score new samples with a lock.", (*STUDY, "run_id", "out"), "samples=FILE omics=FILE"),
+    "export": Help("Write a lock as one file, with nothing of any one subject.", (*STUDY, "run_id", "out")),
+    "validate": Help(
+        "Check and score all of a study's samples, once, with an exported lock.",
+        (*STUDY, "id_map", "accept", "post_hoc"),
+        "FILE",
+    ),
+    "predict": Help(
+        "Score new samples with a lock, or an exported one's FILE.",
+        (*STUDY, "run_id", "id_map", "out"),
+        "[FILE] samples=FILE omics=FILE",
+    ),
     "init": Help(
         "Draft a study file, or with cohort= its external part. Join files with commas.",
         ("out", "cohort"),

@@ -8,6 +8,13 @@ FORMAT = 2  # of models, of the documents that runs log, and of the ledger's ent
 MISSING_IN_FORMAT_1 = ["", ".", "?", "na", "n/a", "n.a", "n.a.", "#n/a", "<na>", "nan", "null", "nd", "missing"]
 MISSING_IN_FORMAT_1 += ["unknown", "not available", "not applicable", "not done", "not determined", "not recorded"]
 Document = dict[str, Any]  # as JSON or YAML holds it
+LATER_SETTINGS: dict[
+    str, Document
+] = {  # those that each step has gained since format 1, with the values that it had then
+    "ridge": {"calibrate": False},
+    "moderated_t": {"steep": False},
+    "scaling": {"leak": 0.0, "level": False},
+}
 
 
 def current(kind: str, document: Document, where: str) -> Document:
@@ -25,17 +32,44 @@ def require_known(document: Document, where: str) -> None:
         )
 
 
+def with_later_settings(recipe: Any, key: str = "") -> Any:
+    """A recipe of format 1, or any part of one, as today's."""
+    if isinstance(recipe, list):
+        return [with_later_settings(item) for item in recipe]
+    if not isinstance(recipe, dict):
+        return recipe
+    later = LATER_SETTINGS.get(recipe.get("name", key), {})
+    return {name: with_later_settings(value, name) for name, value in recipe.items()} | later
+
+
+def without_later_settings(recipe: Any, key: str = "") -> Any:
+    """The reverse, for each setting that has its value of then."""
+    if isinstance(recipe, list):
+        return [without_later_settings(item) for item in recipe]
+    if not isinstance(recipe, dict):
+        return recipe
+    later = LATER_SETTINGS.get(recipe.get("name", key), {})
+    kept = {name: value for name, value in recipe.items() if name not in later or later[name] != value}
+    return {name: without_later_settings(value, name) for name, value in kept.items()}
+
+
 def _from_format_1(kind: str, document: Document) -> Document:
     """The keys that format 2 adds or changes."""
     if kind == "config.json":
         samples = document["study"]["samples"] | {"missing": MISSING_IN_FORMAT_1}
-        return {"study": document["study"] | {"samples": samples}, "pooling": "mean_of_repeats", "features": []}
+        study = document["study"] | {"samples": samples}
+        recipe = with_later_settings(document["recipe"])
+        return {"study": study, "recipe": recipe, "pooling": "mean_of_repeats", "features": []}
     if kind == "findings.json":
         retired = ("chosen model's permutation p", "model's fold AUROC")
         tables = document["tables"].items()
         return {"tables": {name: {k: v for k, v in table.items() if k not in retired} for name, table in tables}}
     if kind == "lock.json":  # only a candidate's own run says where it came from
-        return {"candidates": [candidate | {"origin": None} for candidate in document["candidates"]], "left_out": []}
+        candidates = [
+            candidate | {"origin": None, "recipe": with_later_settings(candidate["recipe"])}
+            for candidate in document["candidates"]
+        ]
+        return {"candidates": candidates, "left_out": []}
     if kind == "final.json":
         return {"caveats": []}
     if kind == "ledger.yaml":

@@ -42,7 +42,7 @@ def test_runs_hold_their_params_metrics_and_artifacts(finished):
     [develop], [final] = finished.runs("develop"), finished.runs("final")
     assert develop.data.params.keys() == final.data.params.keys()
     assert [develop.data.params[key] for key in ("normalisation", "selection", "classifier")] == [
-        "log_cpm",
+        "capped_cpm",
         "moderated_t",
         "ridge",
     ]
@@ -154,7 +154,7 @@ def test_a_sweep_survives_a_failing_recipe_and_counts_every_try(lab, monkeypatch
     assert len({pd.read_csv(artifact(lab, run, "folds.csv"))["fold"].to_json() for run in runs}) == 1
     assert len({run.data.metrics["oof_auroc_A"] for run in runs}) == 1
     table = lab("compare")
-    assert "* log_cpm / moderated_t / ridge" in table
+    assert "* capped_cpm / moderated_t / ridge" in table
     assert "BBC-CV" in table
     lab.client.delete_run(runs[0].info.run_id)
     lab.lock()
@@ -162,12 +162,13 @@ def test_a_sweep_survives_a_failing_recipe_and_counts_every_try(lab, monkeypatch
     assert b"manual runs included: 4. It was chosen among 3" in lab.submission["result.md"]
 
 
-def test_the_default_protocol_drops_gene_sets_that_are_absent(lab):
+def test_a_protocol_drops_gene_sets_that_are_absent(lab):
+    challengers = "protocol.challengers=[['selection=gene_sets'],['selection=pca']]"
     said = command(
-        "audit", f"study={lab.folder / 'study.yaml'}", f"workdir={lab.folder}", "protocol.permutations=3", "n_jobs=1"
+        "audit", f"study={lab.folder / 'study.yaml'}", f"workdir={lab.folder}", "protocol.permutations=3", challengers
     )
     assert "gene_sets / ridge is left out: only 0 of its 13" in said
-    assert len(lab.runs("develop")) == len(lab.summary["audit"]["candidates"]) == 6
+    assert len(lab.runs("develop")) == len(lab.summary["audit"]["candidates"]) == 2
     assert not lab.looks
 
 

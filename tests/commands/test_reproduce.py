@@ -58,7 +58,7 @@ def test_with_a_server_that_was_started_first(lab, finished, monkeypatch, throug
         lab("run")
         lab("final")
         assert "byte for byte" in lab("reproduce", f"run_id={lab.summary['run_id']}")
-        assert "* log_cpm" in lab("compare")
+        assert "* capped_cpm" in lab("compare")
         lab.lock("classifier=svc")
         assert "Refused" in lab("final", fails=True)
         assert (lab.folder / "mlartifacts").exists() == through_server

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cohortlock.commands.request import parse_request
-from cohortlock.core.added import Added
+from cohortlock.core.added import Added, Weighted
 from cohortlock.core.data import Measurements
 from cohortlock.core.fitted import fit
 from cohortlock.core.joint import Joint
@@ -23,19 +23,21 @@ from lab import ROOT, Lab
 
 STEPS_IN_CONF = ("normalisation", "selection", "classifier")
 CHOICES = [f"{group}={path.stem}" for group in STEPS_IN_CONF for path in sorted((ROOT / "conf" / group).glob("*.yaml"))]
-DEFAULTS = ("normalisation=auto", "selection=moderated_t", "classifier=ridge")
+BY_SCALE = ("normalisation=auto", "normalisation=plain")
+DEFAULTS = (*BY_SCALE, "selection=moderated_t", "classifier=ridge")
 GENES = [f"SIM{j + 1:06}" for j in range(300)]
 
 
 @pytest.fixture(scope="module", params=[choice for choice in CHOICES if choice not in DEFAULTS])
 def case(request, tmp_path_factory):
     """The recipe, and the scale that it runs on."""
-    words, scale = [request.param], "continuous" if request.param.endswith("=none") else "counts"
+    words, scale = [request.param], "continuous" if request.param.endswith(("=none", "=standardised")) else "counts"
     if request.param.endswith("gene_sets"):
         path = tmp_path_factory.mktemp("sets") / "my sets, v1.gmt"
         path.write_text("".join(f"set{i}\tnote\t" + "\t".join(GENES[i * 20 : i * 20 + 20]) + "\n" for i in range(5)))
         words.append(f"selection.file={path}")
     words += ["classifier.trees=30"] * request.param.endswith("forest")
+    words += ["normalisation.min_features=100"] * request.param.endswith("standardised")
     [recipe] = parse_request("develop", words).recipes(scale)
     return recipe, scale
 
@@ -51,10 +53,8 @@ def cohort(scale, seed=0, planted=False, n=63):
 
 
 def test_conf_and_classes_agree():
-    assert set(CHOICES) - {"normalisation=auto"} == {
-        f"{group}={kind.name}" for group in STEPS_IN_CONF for kind in STEPS[group]
-    }
-    for choice in set(CHOICES) - {"normalisation=auto"}:
+    assert set(CHOICES) - set(BY_SCALE) == {f"{group}={kind.name}" for group in STEPS_IN_CONF for kind in STEPS[group]}
+    for choice in set(CHOICES) - set(BY_SCALE):
         group, name = choice.split("=")
         assert build_step(group, parse_request("develop", [choice]).configs.recipes[0][group]) == build_step(
             group, name
@@ -108,7 +108,7 @@ def test_chance_on_noise(case):
     assert np.std(areas) > 0.03  # a constant prediction would score a half every time
 
 
-@pytest.mark.parametrize("views", [Added, Joint])
+@pytest.mark.parametrize("views", [Weighted, Added, Joint])
 def test_no_usable_feature_gives_the_prevalence(case, views):
     recipe, scale = case
     data, y = Measurements(np.ones((12, 300)), GENES, scale, {}), np.arange(12) % 3 // 2
@@ -116,7 +116,7 @@ def test_no_usable_feature_gives_the_prevalence(case, views):
     np.testing.assert_allclose(list(scored.values()), 1 / 3, atol=1e-7)
 
 
-@pytest.mark.parametrize("views", [Added, Joint])
+@pytest.mark.parametrize("views", [Weighted, Joint])
 def test_the_exported_script_reproduces_it(case, views, tmp_path):
     recipe, scale = case
     Lab(tmp_path)

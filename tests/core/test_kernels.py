@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from cohortlock.core.classifiers.ridge import ridge_regression
 from cohortlock.core.data import Measurements, Stack
 from cohortlock.core.logistic import newton
 from cohortlock.core.scaling import Scaler, mean_and_sd
@@ -38,7 +39,14 @@ def test_columns_medians_moments_and_scaling(stack):
     values = same_as_plain(gather, stack.data.values, stack.rows, columns)
     fill = same_as_plain(training_medians, stack, columns)
     mean, sd = same_as_plain(mean_and_sd, values, fill)
-    same_as_plain(Scaler.apply, Scaler(fill, mean, sd, 1 / (sd + 1)), values)
+    level_limit = np.array([0.2, np.inf] * 4)[:7]
+    same_as_plain(Scaler.apply, Scaler(fill, mean, sd, (columns > 2) / (sd + 1), level_limit, 0.1), values)
+
+
+@pytest.mark.parametrize("columns", [5, 90])
+def test_ridge_regression(columns):
+    design, labels = np.random.default_rng(0).normal(size=(4, 20, columns)), np.tile(np.arange(20) % 2, (4, 1))
+    same_as_plain(ridge_regression, design / np.sqrt(columns), labels, np.full((4, 1), 2.0))
 
 
 @pytest.mark.parametrize("count", [1, 8, 200])

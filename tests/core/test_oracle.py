@@ -53,7 +53,10 @@ def out_of_fold(pipeline, X, y, dealt):
 @pytest.mark.parametrize(
     ("normalisation", "selection", "k", "classifier"),
     [
-        ("log_cpm", "moderated_t", 200, "ridge"),
+        ("capped_cpm", "moderated_t", 800, "ridge"),
+        ("capped_cpm", "moderated_t", 200, "ridge"),
+        ("standardised", "moderated_t", 200, "ridge"),
+        ("none", "moderated_t", 800, "ridge"),
         ("none", "moderated_t", 200, "ridge"),
         ("tmm", "moderated_t", 200, "ridge"),
         ("median_of_ratios", "f_test", 50, "ridge"),
@@ -63,13 +66,11 @@ def out_of_fold(pipeline, X, y, dealt):
     ],
 )
 def test_recipes_match_scikit_learn(normalisation, selection, k, classifier):
-    data, y = study("continuous" if normalisation == "none" else "counts")
+    data, y = study("continuous" if normalisation in ("none", "standardised") else "counts")
     spec = {"normalisation": normalisation, "selection": {"name": selection, "k": k}, "classifier": classifier}
     dealt = Folds(5, 2).deal(y)
-    X = np.column_stack(
-        [*data.covariates.values(), oracle.log_cpm(data.values) if normalisation == "log_cpm" else data.values]
-    )
-    peer = oracle.Added(oracle.omics_pipeline(normalisation, selection, k, classifier), q=2)
+    X = np.column_stack([*data.covariates.values(), oracle.normalised(normalisation, data.values)])
+    peer = oracle.Weighted(oracle.omics_pipeline(normalisation, selection, k, classifier), q=2)
     found = Stacker(data).cross_predict([build_recipe(spec, data.scale)], y, dealt)[0][C]
     np.testing.assert_allclose(found, out_of_fold(peer, X, y, dealt), atol=1e-6)
 
@@ -80,6 +81,7 @@ def test_the_papers_joint_view_matches_scikit_learn(classifier):
     spec = {
         "selection": "cohens_d",
         "classifier": classifier,
+        "normalisation": "plain",
         "views": "joint",
         "scaling": {"moderation": 0, "clip": None},
     }
@@ -94,8 +96,8 @@ def test_the_papers_joint_view_matches_scikit_learn(classifier):
 def test_null_scores_match_scikit_learn():
     data, y = study("counts")
     X, peer = (
-        np.column_stack([*data.covariates.values(), oracle.log_cpm(data.values)]),
-        oracle.Added(oracle.omics_pipeline(), 2),
+        np.column_stack([*data.covariates.values(), oracle.capped_cpm(data.values)]),
+        oracle.Weighted(oracle.omics_pipeline(), 2),
     )
     procedure = Procedure([build_recipe(PRIMARY, "counts")], Stacker(data), Folds(5, 2), Contrast(C))
     right = [

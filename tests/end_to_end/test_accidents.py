@@ -31,7 +31,7 @@ def test_another_studys_lock_is_never_used(lab):
     """S1."""
     own = lab.lock()
     lab.lock("study.name=other", "classifier=svc")
-    assert f"Lock:    {own} (log_cpm / moderated_t / ridge)" in lab("final")
+    assert f"Lock:    {own} (capped_cpm / moderated_t / ridge)" in lab("final")
     assert "is for the study 'other'" in lab("final", "study.name=third", fails=True)
 
 
@@ -167,7 +167,7 @@ def test_runs_on_another_scale_are_not_compared(lab):
     lab("develop")
     assert "none / " not in lab("compare")
     lab.lock()
-    assert [run.data.params["normalisation"] for run in lab.runs("lock")] == ["log_cpm"]
+    assert [run.data.params["normalisation"] for run in lab.runs("lock")] == ["capped_cpm"]
 
 
 def test_a_working_folder_finds_its_store_and_a_deleted_lock_is_named(lab, tmp_path_factory, monkeypatch):

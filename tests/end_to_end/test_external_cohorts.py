@@ -109,10 +109,10 @@ def test_another_scale_needs_ranks_which_give_the_same_scores_as_counts(tmp_path
     whole("final")
     lab = Lab(tmp_path / "apart")
     samples, counts = split_up(lab)
-    lab.lock()
+    first = lab.lock()
     declare(lab, "arrays", samples, np.log2(counts + 1) - 3, omics={"scale": "continuous"})
     assert "normalisation=ranks" in lab("final", fails=True)
-    assert "Other locks that the study had made before this look: 1" in lab("run", "open_external=true")
+    assert f"before this look: {first[:8]} (capped_cpm / moderated_t / ridge)." in lab("run", "open_external=true")
     assert (lab.outputs / "cohorts/arrays/submission/predictions.csv").read_bytes() == whole.submission[
         "predictions.csv"
     ]

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from lab import FOUR, Lab, command, commit, copy_checkout, process
+from lab import FOUR, KILL, Lab, command, commit, copy_checkout, process
 
 
 @pytest.fixture(scope="module")
@@ -196,22 +196,6 @@ def test_after_a_code_change_the_refusal_names_the_commit(lab, tmp_path_factory)
     assert f"commit {first} reproduces it" in process(*run, *lab.words("run", "open_external=true"), fails=True)
     said = process(*run, *lab.words("reproduce", f"run_id={lab.summary['run_id']}"), fails=True)
     assert "The code has changed in 'core/clinical.py'" in said
-
-
-KILL = """
-import importlib, os, signal, sys
-module, _, path = sys.argv[1].partition(":")
-owner = importlib.import_module(module)
-*owners, name = path.split(".")
-for each in owners:
-    owner = getattr(owner, each)
-real, calls = getattr(owner, name), []
-def die(*args, **options):
-    calls.append(result := real(*args, **options))
-    return os.kill(os.getpid(), signal.SIGKILL) if len(calls) == int(sys.argv[2]) else result
-setattr(owner, name, die)
-importlib.import_module("cohortlock.cli").main(sys.argv[3:])
-"""
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,20 @@ def test_an_installed_copy_runs_in_an_empty_folder(repository, tmp_path, origin)
     process(programs / "cohortlock", "run", "protocol=quick", "study.simulation.genes=300", "n_jobs=1", cwd=empty)
     assert sorted(path.name for path in (empty / "outputs/demo/submission").iterdir()) == FOUR
     assert ("<dd>commit " in (empty / "outputs/demo/report.html").read_text()) == (origin == "git")
+    if origin == "wheel":
+        validates_a_lock_whose_folder_is_gone(programs / "cohortlock", tmp_path)
+
+
+def validates_a_lock_whose_folder_is_gone(installed, tmp_path):
+    lab = Lab(tmp_path / "ours")
+    theirs = lab.collaborator(tmp_path / "theirs")
+    lab.lock()
+    lab("export", f"out={theirs.folder / 'lock.json'}")
+    lab("final")
+    expected = lab.summary["metrics"]["external"]
+    shutil.rmtree(lab.folder)
+    process(installed, "validate", "lock.json", "study=study.yaml", cwd=theirs.folder)
+    assert theirs.summary["metrics"] == {"external": expected}
 
 
 def test_mlflow_run_from_a_git_address_keeps_its_results(repository, tmp_path):

@@ -40,14 +40,14 @@ def test_tb_matches_scikit_learn_from_london_to_south_africa(shared, tmp_path):
         counts = pd.read_csv(shared / f"data/tb/{stem}_counts.tsv.gz", sep="\t", index_col=0)[table.index].T.to_numpy(
             float
         )
-        X.append(np.column_stack([table["sex_inferred_from_counts"] == "Male", oracle.log_cpm(counts)]))
+        X.append(np.column_stack([table["sex_inferred_from_counts"] == "Male", oracle.capped_cpm(counts)]))
         y.append((table["TBStatus"] == "PTB").to_numpy(int))
     peers = {
         "clinical_only": (oracle.clinical_pipeline(), slice(1)),
         "omics_only": (oracle.omics_pipeline(), slice(1, None)),
     }
     for view, (peer, columns) in (
-        peers | {"combined": (oracle.Added(oracle.omics_pipeline(), 1), slice(None))}
+        peers | {"combined": (oracle.Weighted(oracle.omics_pipeline(), 1), slice(None))}
     ).items():
         london, held_out = X[0][:, columns], np.zeros(42)
         for train, test in oracle.splits(Folds(5, 1).deal(y[0])):

@@ -22,13 +22,13 @@ from cohortlock.explain.sensitivity import BatchCentring
 from null_studies import small_study
 
 
-def recipe_of(classifier="ridge", selection="cohens_d", views="added"):
+def recipe_of(classifier="ridge", selection="cohens_d", views="weighted"):
     return build_recipe(
         {"normalisation": "none", "selection": selection, "classifier": classifier, "views": views}, "continuous"
     )
 
 
-@pytest.mark.parametrize("views", ["added", "joint"])
+@pytest.mark.parametrize("views", ["weighted", "joint"])
 @pytest.mark.parametrize(
     ("classifier", "selection"),
     [(name, "cohens_d") for name in ("ridge", "svc", "lightgbm", "xgboost", "average")] + [("diagonal_lda", "pca")],

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cohortlock.seal.covariates import covariate_findings
+from cohortlock.seal.covariates import covariate_findings, covariate_profile
 
 from lab import QUICK, Lab, command
 from shifted_studies import ordinary_shift
@@ -239,7 +239,9 @@ def test_no_usable_feature_is_said_and_stops_the_look(lab):
     ],
 )
 def test_units_and_respellings_are_told_from_other_patients(name, before, after, grave):
-    assert [finding.grave for finding in covariate_findings(name, name, before, after, [])] == [grave]
+    assert [finding.grave for finding in covariate_findings(covariate_profile(name, name, before), after, [])] == [
+        grave
+    ]
 
 
 def test_200_ordinary_shifts_pass():

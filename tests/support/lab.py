@@ -25,6 +25,21 @@ from cohortlock.readers.study_file import build_study, read_study_file
 ROOT = Path(__file__).resolve().parents[2]
 FOUR = ["analysis.py", "environment.txt", "predictions.csv", "result.md"]
 QUICK = ["protocol=quick", "protocol.permutations=9", "protocol.bootstraps=50", "n_jobs=1"]
+# Runs a command, and kills it after the nth call of a function.
+KILL = """
+import importlib, os, signal, sys
+module, _, path = sys.argv[1].partition(":")
+owner = importlib.import_module(module)
+*owners, name = path.split(".")
+for each in owners:
+    owner = getattr(owner, each)
+real, calls = getattr(owner, name), []
+def die(*args, **options):
+    calls.append(result := real(*args, **options))
+    return os.kill(os.getpid(), signal.SIGKILL) if len(calls) == int(sys.argv[2]) else result
+setattr(owner, name, die)
+importlib.import_module("cohortlock.cli").main(sys.argv[3:])
+"""
 
 
 def command(*words, fails=False):
@@ -153,6 +168,15 @@ class Lab:
         other = Lab.__new__(Lab)
         other.folder, other.study = Path(shutil.copytree(self.folder, folder)), json.loads(json.dumps(self.study))
         other.samples, other.counts = self.samples.copy(), self.counts.copy()
+        return other
+
+    def collaborator(self, folder):
+        """Another laboratory, whose study is this one's external cohort and nothing else."""
+        other = Lab.__new__(Lab)
+        theirs = self.samples["cohort"] == "Cohort 2"
+        other.folder, other.samples, other.counts = folder, self.samples[theirs].copy(), self.counts[theirs].copy()
+        other.study = json.loads(json.dumps({key: self.study[key] for key in ("name", "samples", "omics", "outcome")}))
+        other.save()
         return other
 
     def cohort(self, role="development"):

@@ -36,7 +36,7 @@ def rejects(seed, added_value=False, choice=False, **study):
     data, labels = small_study(seed, **study)
     folds = Folds(5, 2, 10**6 + seed)  # the study's own seed would deal the folds from the numbers that drew its labels
     procedure = Procedure(
-        RECIPES, Stacker(data), folds, ADDED_VALUE if added_value else CHANCE, 0.05 if choice else None
+        RECIPES, Stacker(data), folds, ADDED_VALUE if added_value else CHANCE, "auto" if choice else None
     )
     dealt = np.array([procedure.folds.deal(labels)])
     null = procedure.null_labels(labels, PERMUTATIONS)

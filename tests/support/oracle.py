@@ -1,12 +1,12 @@
 """The recipes as plain scikit-learn pipelines, written from docs/methods.md and sharing no code with the package.
 
-Tests use them for right answers, and benchmarks as the peer to beat. Log-CPM needs no fitting, so it is computed
+Tests use them for right answers, and benchmarks as the peer to beat. A normalisation of each sample alone is computed
 once, outside the pipeline, as a careful user would.
 """
 
 import numpy as np
 from scipy.special import expit, logit
-from scipy.stats import rankdata
+from scipy.stats import rankdata, zscore
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -20,11 +20,30 @@ def log_cpm(counts):
     return np.log2(counts / counts.sum(axis=1, keepdims=True) * 1e6 + 0.25)
 
 
+def capped_cpm(counts):
+    """With a last column that holds the value of 0.5 plain CPM in each sample, for the filter."""
+    library = np.array([np.minimum(row, np.percentile(row, 99)).sum() for row in counts])[:, None]
+    return np.log2(np.column_stack([counts, counts.sum(axis=1) * 0.5e-6]) / library * 1e6 + 1)
+
+
+def standardised(values):
+    return zscore(values, axis=1, nan_policy="omit") if values.shape[1] >= 500 else values
+
+
+def normalised(name, values):
+    """Those that need no fitting."""
+    return {"log_cpm": log_cpm, "capped_cpm": capped_cpm, "standardised": standardised}.get(name, np.asarray)(values)
+
+
 class Expressed(TransformerMixin, BaseEstimator):
-    """The expression filter, on log-CPM."""
+    """The expression filter, on log-CPM or on what `capped_cpm` gives."""
+
+    def __init__(self, capped=False):
+        self.capped = capped
 
     def fit(self, X, y=None):
-        self.keep_ = (np.log2(0.75) <= X).mean(axis=0) >= 0.25
+        self.keep_ = ((X[:, -1:] if self.capped else np.log2(0.75)) <= X).mean(axis=0) >= 0.25
+        self.keep_[-1] &= not self.capped
         return self
 
     def transform(self, X):
@@ -85,7 +104,7 @@ class Corrected(TransformerMixin, BaseEstimator):
 class Selected(TransformerMixin, BaseEstimator):
     """Selection and scaling. The evidence rides along as a last column, for the classifier."""
 
-    def __init__(self, method="moderated_t", k=200, plain=False):
+    def __init__(self, method="moderated_t", k=800, plain=False):
         self.method = method
         self.k = k
         self.plain = plain
@@ -95,14 +114,18 @@ class Selected(TransformerMixin, BaseEstimator):
         sd = np.sqrt((a.var(axis=0) * len(a) + b.var(axis=0) * len(b)) / (n - 2))
         varies = np.ptp(X, axis=0) > 0
         typical, moderated = sd[varies].mean(), self.method == "moderated_t"
-        scale = np.where(varies, sd + 2 * typical * moderated, np.inf)
+        scale = np.where(varies, sd + typical * moderated, np.inf)
         score = np.abs(a.mean(axis=0) - b.mean(axis=0)) * np.sqrt(len(a) * len(b) / n) / scale
-        k = min(self.k, max(10, int(varies.sum() / 5))) if moderated else max(self.k, 50 * (self.method == "cohens_d"))
-        best = np.argpartition(-score, k)[: k + 1]
-        best = best[np.argsort(-score[best], kind="stable")]
-        top, cut = best[:k], score[best[k]]
-        noise = X[:, top].var(axis=0, ddof=1) / scale[top] ** 2
-        self.evidence_ = max(0, 1 - noise.sum() / (score[top] @ (score[top] - cut)))
+        k = min(max(self.k, 50 * (self.method == "cohens_d")), varies.sum())
+        padded = np.append(score, 0)
+        best = np.argpartition(-padded, k)[: k + 1]
+        best = best[np.argsort(-padded[best], kind="stable")]
+        top, cut = best[:k], padded[best[k]]
+        t, noise = score[top], X[:, top].var(axis=0, ddof=1) / scale[top] ** 2
+        if moderated:
+            self.evidence_ = max(0, 1 - noise @ ((t - cut) * (3 * t - cut)) / np.sum((t * (t - cut)) ** 2))
+        else:
+            self.evidence_ = max(0, 1 - noise.sum() / (t @ (t - cut)))
         if self.method == "cohens_d":
             alike, kept = np.abs(np.corrcoef(X[:, top].T)) >= 0.85, []
             for j in range(k):
@@ -110,14 +133,18 @@ class Selected(TransformerMixin, BaseEstimator):
                     kept.append(j)
             top = top[kept[: self.k]]
         self.columns_, self.mean_, self.sd_ = top, X[:, top].mean(axis=0), X[:, top].std(axis=0)
-        weight = np.sqrt(score[top] - cut + 1e-9) if moderated else 1
+        weight = score[top] - cut + 1e-9 if moderated else 1
         factor = weight / (self.sd_ + (0 if self.plain else typical))
         self.factor_ = factor / np.linalg.norm(factor * self.sd_)
+        self.level_ = 1.5 * X[:, top].mean(axis=1).std() if len(top) == varies.sum() else np.inf
         return self
 
     def transform(self, X):
         z = X[:, self.columns_] - self.mean_
-        z = z if self.plain else np.clip(z, -3 * self.sd_, 3 * self.sd_)
+        if not self.plain:
+            level = z.mean(axis=1, keepdims=True)
+            levelled = z - level + np.clip(level, -self.level_, self.level_)
+            z = 0.97 * np.clip(levelled, -1.5 * self.sd_, 1.5 * self.sd_) + 0.03 * z
         return np.column_stack([z * self.factor_, np.full(len(X), self.evidence_)])
 
 
@@ -147,16 +174,33 @@ class Scored(ClassifierMixin, BaseEstimator):
         return (self.predict_proba(X)[:, 1] >= 0.5).astype(int)
 
 
+def calibration(ridge, X, y, evidence):
+    centroids = X @ (X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0))
+    a, b = centroids[y == 1], centroids[y == 0]
+    pooled = np.sqrt((a.var() * len(a) + b.var() * len(b)) / (len(y) - 2))
+    real, variance, spread = (
+        evidence * (a.mean() - b.mean()) / pooled,
+        1 / len(a) + 1 / len(b),
+        centroids.std() / pooled,
+    )
+    d = min(max(real / (1 + (10 * variance / max(real, 1e-99)) ** 2), 1.3 * variance**0.5), 6 / spread)
+    mean, sd = ridge(X).mean(), ridge(X).std()
+    return lambda Z: logit(y.mean()) + d * (spread * (ridge(Z) - mean) / sd - (0.5 - y.mean()) * real)
+
+
 class Learner(Scored):
-    def __init__(self, name="ridge", C=3.0, solver=EXACT, floor=0.1):
+    def __init__(self, name="ridge", C=1.0, solver=EXACT):
         self.name = name
         self.C = C
         self.solver = solver
-        self.floor = floor
 
     def fit(self, X, y):
-        self.classes_, evidence, X = np.array([0, 1]), max(X[0, -1], self.floor), X[:, :-1]
+        self.classes_, self.evidence_, X = np.array([0, 1]), X[0, -1], X[:, :-1]
+        evidence = max(self.evidence_, 0.1)
         if self.name == "ridge":
+            ridge = LogisticRegression(C=self.C * min(1, 40 / len(y)), **self.solver).fit(X, y).decision_function
+            self.score_ = calibration(ridge, X, y, self.evidence_)
+        elif self.name == "comparator":
             self.score_ = LogisticRegression(C=self.C * evidence, **self.solver).fit(X, y).decision_function
         elif self.name == "lightgbm":
             from lightgbm import LGBMClassifier
@@ -187,7 +231,7 @@ class Learner(Scored):
         return self.score_(X[:, :-1])
 
 
-class Added(Scored):
+class Weighted(Scored):
     """C: the first q columns are covariates."""
 
     def __init__(self, omics, q, solver=EXACT):
@@ -199,10 +243,19 @@ class Added(Scored):
         self.classes_, self.prior_ = np.array([0, 1]), logit(y.mean())
         self.a_ = clinical_pipeline(self.solver).fit(X[:, : self.q], y)
         self.b_ = clone(self.omics).fit(X[:, self.q :], y)
+        trust = np.clip([self.a_[-1].evidence_ / 0.7, self.b_[-1].evidence_ / 0.2], [0.3, 0.5], 1)
+        trust /= trust.max()
+        scores = self.scores(X) * trust
+        covariance = sum(np.cov(scores[y == label].T, ddof=0) * np.sum(y == label) for label in (0, 1))
+        self.weights_ = trust * np.trace(covariance) / max(covariance.sum(), np.trace(covariance))
         return self
 
+    def scores(self, X):
+        both = [self.a_.decision_function(X[:, : self.q]), self.b_.decision_function(X[:, self.q :])]
+        return np.column_stack(both) - self.prior_
+
     def decision_function(self, X):
-        return self.a_.decision_function(X[:, : self.q]) + self.b_.decision_function(X[:, self.q :]) - self.prior_
+        return self.prior_ + self.scores(X) @ self.weights_
 
 
 class Joint(TransformerMixin, BaseEstimator):
@@ -225,12 +278,13 @@ class Joint(TransformerMixin, BaseEstimator):
 
 
 def clinical_pipeline(solver=EXACT):
-    return make_pipeline(Covariates(), Learner(C=2.0, solver=solver))
+    return make_pipeline(Covariates(), Learner("comparator", C=2.0, solver=solver))
 
 
-def omics_pipeline(normalisation="log_cpm", selection="moderated_t", k=200, classifier="ridge", solver=EXACT):
-    """Takes log-CPM for "log_cpm", and values as measured for the others."""
-    first = {"log_cpm": Expressed(), "none": Complete()}.get(normalisation, Corrected(normalisation))
+def omics_pipeline(normalisation="capped_cpm", selection="moderated_t", k=800, classifier="ridge", solver=EXACT):
+    """Takes what `normalised` gives."""
+    filters = {"capped_cpm": Expressed(True), "log_cpm": Expressed(), "none": Complete(), "standardised": Complete()}
+    first = filters.get(normalisation, Corrected(normalisation))
     return make_pipeline(first, Selected(selection, k), Learner(classifier, solver=solver))
 
 

@@ -14,6 +14,7 @@ from cohortlock.readers.layouts.block import Block
 from cohortlock.readers.study import Covariate, Omics, Outcome, Samples, Study
 from cohortlock.readers.validity import check_measurements
 from cohortlock.seal.check import check_external, refuse_shared_samples
+from cohortlock.seal.profile import profile_of
 
 
 def unlabelled(values, clinical, scale):
@@ -35,7 +36,8 @@ def check_of(development, labels, external):
     [repeats] = Stacker(data).cross_predict([recipe], labels, Folds(5, 1).deal(labels))
     check_measurements(external.omics, study.omics)
     refuse_shared_samples(study, development, external)
-    return check_external(study, fit(recipe, data, labels), repeats, development, external)
+    fitted = fit(recipe, data, labels)
+    return check_external(fitted, profile_of(study, fitted, repeats, development), external, data.scale)
 
 
 def ordinary_shift(seed):

@@ -3,6 +3,7 @@
 import json
 import tarfile
 
+import pandas as pd
 import pytest
 
 from lab import ROOT, command
@@ -56,3 +57,11 @@ def test_an_old_look_is_reproduced_and_a_second_one_refused(released, recipe):
     assert old["run_id"] in said
     assert ledger.read_bytes().startswith(entries)
     assert b"kind: look" not in ledger.read_bytes()
+
+
+def test_an_old_look_is_known_by_the_stores_ids_when_its_fingerprints_are_gone(released):
+    folder = released / "ridge_looked"
+    counts = pd.read_csv(folder / "counts.tsv", sep="\t", index_col=0)
+    (counts * 3 + 1).to_csv(folder / "counts.tsv", sep="\t")
+    run(folder, "lock", "protocol=quick")
+    assert "already scored" in run(folder, "final", fails=True)

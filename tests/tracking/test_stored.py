@@ -9,7 +9,7 @@ import pytest
 
 from cohortlock.core.registry import build_recipe, recipe_key
 from cohortlock.errors import CohortlockError
-from cohortlock.formats import FORMAT
+from cohortlock.formats import FORMAT, with_later_settings
 from cohortlock.seal.known_samples import Search
 from cohortlock.seal.ledger import Ledger
 from cohortlock.seal.rules import history_of
@@ -33,7 +33,7 @@ def test_format_1_scores_as_it_did_and_its_ledger_knows_its_samples():
     ).looks
     assert look.external_data == digest_of(external)
     assert look.lock.data == digest_of(source.cohort("development"))
-    assert look.lock.recipe == recipe_key(build_recipe(model["recipe"], source.study.omics.scale))
+    assert look.lock.recipe == recipe_key(build_recipe(with_later_settings(model["recipe"]), source.study.omics.scale))
     assert look.record.recipes_tried == 1
 
 

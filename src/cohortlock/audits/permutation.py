@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from cohortlock.audits.nulls import labels_given_covariates, shuffled_labels
 from cohortlock.audits.workers import Workers
-from cohortlock.core.choice import choose
+from cohortlock.core.choice import Margin, choose
 from cohortlock.core.data import Floats, Ints
 from cohortlock.core.folds import Folds
 from cohortlock.core.pooling import fold_aurocs
@@ -49,7 +49,7 @@ class Procedure:
     stacker: Stacker
     folds: Folds
     contrast: Contrast
-    margin: float | None = None
+    margin: Margin = None
 
     def scores(self, labels: Ints, dealt: Ints) -> Floats:
         """One score for each of L label vectors, given its own R x n deals."""
@@ -63,7 +63,7 @@ class Procedure:
             return np.asarray(fold_aurocs(probability, labels, dealt).reshape(vectors, -1).mean(axis=1))
 
         areas = np.array([mean_aurocs(own[self.contrast.view]) for own in predicted])  # candidates x L
-        winners = (choose(areas, self.margin), np.arange(vectors))
+        winners = (choose(areas, self.margin, labels[0]), np.arange(vectors))
         if self.contrast.baseline is None:
             return areas[winners]
         baselines = np.array([mean_aurocs(own[self.contrast.baseline]) for own in predicted])

@@ -5,17 +5,16 @@ from cohortlock.commands.ledgers import sealed
 from cohortlock.commands.locks import open_locked
 from cohortlock.commands.project import Project
 from cohortlock.commands.request import Request
-from cohortlock.commands.terminal import next_command, print_caveats, say, titled
-from cohortlock.errors import listed
+from cohortlock.commands.terminal import next_command, note_idle_acceptances, print_caveats, titled
 from cohortlock.seal.lock import Lock, still_valid
-from cohortlock.seal.look import Checked, Permissions, admit, check_cohort, record_check
+from cohortlock.seal.look import Checked, admit, apart_from, check_cohort, record_check
 
 
 def main(request: Request) -> None:
     project, lock = open_locked(request)
     checked = check(project, still_valid(lock, project.data.cohort, project.data.identity), request.options.cohort)
     with sealed(project.ledger, project.logbook.store) as ledger:
-        looked = admit(checked, ledger, permissions_of(request))
+        looked = admit(checked, ledger, request.permissions)
         if not looked:
             record_check(checked, ledger)
     accepted = request.options.accepted
@@ -29,11 +28,8 @@ def main(request: Request) -> None:
 
 
 def check(project: Project, lock: Lock, cohort: str | None) -> Checked:
-    checked = check_cohort(lock, project.data.cohort, project.data.inputs.external(cohort))
-    if idle := [name for name in project.request.options.accepted if name not in checked.check.grave]:
-        say(f"note: accept= names {listed(idle)}, which is not among the grave findings.")
+    data = project.data
+    external = data.inputs.external(cohort)
+    checked = apart_from(lock.study, data.cohort, check_cohort(lock.scorer(data.inputs.study, data.cohort), external))
+    note_idle_acceptances(project.request, checked)
     return checked
-
-
-def permissions_of(request: Request) -> Permissions:
-    return Permissions(request.options.post_hoc, request.options.accepted)

@@ -9,7 +9,7 @@ from cohortlock.commands.outputs import publish_summary
 from cohortlock.commands.project import Project, open_project
 from cohortlock.commands.request import Request
 from cohortlock.commands.terminal import next_command, print_candidates, print_caveats, say, titled
-from cohortlock.core.development import Candidate, Development, Origin, cross_validate
+from cohortlock.core.development import Candidate, Development, Origin, cross_validate, same_model
 from cohortlock.core.pooling import out_of_fold
 from cohortlock.core.recipe import Recipe
 from cohortlock.core.registry import recipe_key, recipe_label, unsuitable
@@ -44,7 +44,7 @@ def develop(project: Project) -> Development:
     for caveat in project.data.caveats:
         say(caveat)
     stacker = Stacker(cohort.data)
-    candidates = []
+    candidates: list[Candidate] = []
     left_out = []
     for recipe in tqdm(recipes, "Developing", leave=False, disable=None):
         if reasons[recipe]:
@@ -52,7 +52,8 @@ def develop(project: Project) -> Development:
             left_out.append(f"The candidate {recipe_label(recipe)} was left out: {reasons[recipe]}.")
             continue
         try:
-            candidates.append(_logged_candidate(project, stacker, recipe))
+            candidate = _logged_candidate(project, stacker, recipe, candidates)
+            candidates += [candidate] if candidate else []
         except Exception as error:
             if len(recipes) == 1 or isinstance(error, Warning):
                 raise
@@ -67,12 +68,18 @@ def develop(project: Project) -> Development:
     return Development(tuple(candidates), cohort.labels, request.protocol, by_hand, tuple(left_out))
 
 
-def _logged_candidate(project: Project, stacker: Stacker, recipe: Recipe) -> Candidate:
+def _logged_candidate(project: Project, stacker: Stacker, recipe: Recipe, earlier: list[Candidate]) -> Candidate | None:
+    """None for a challenger that is an earlier candidate's model again, as when its k exceeds the features."""
     request = project.request
     cohort = project.data.cohort
     origin: Origin = "manual" if request.names_recipe else "challenger"
     if recipe == request.primary(cohort.data.scale):
         origin = "primary"
+    if origin == "challenger" and (
+        twin := same_model(recipe, [each.recipe for each in earlier], stacker, cohort.labels)
+    ):
+        say(f"note: {recipe_label(recipe)} is the same model here as {recipe_label(twin)}, and is tried once.")
+        return None
     with project.logbook.development_run(recipe, origin, request.protocol) as run_id:
         candidate = cross_validate(stacker, cohort.labels, request.protocol, recipe, origin)
         by_view = out_of_fold(stacker, recipe, cohort.labels, request.protocol.deal(cohort.labels))

@@ -4,13 +4,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from cohortlock.caveats import gravest_first
-from cohortlock.commands.check import check, permissions_of
+from cohortlock.commands.check import check
 from cohortlock.commands.ledgers import sealed
 from cohortlock.commands.locks import open_locked
 from cohortlock.commands.outputs import (
     Scrutiny,
-    development_results,
+    locked_results,
     logged_scrutiny,
     provenance_lines,
     publish,
@@ -21,13 +20,13 @@ from cohortlock.commands.request import Request
 from cohortlock.commands.terminal import next_command, print_results
 from cohortlock.core.registry import recipe_label
 from cohortlock.errors import CohortlockError
-from cohortlock.explain.cohort_table import characteristics, flow_table
-from cohortlock.explain.shift import cohort_shift
 from cohortlock.publish.report import write_report
-from cohortlock.publish.results import External, Results
+from cohortlock.publish.results import Results
 from cohortlock.publish.submission import Submission
+from cohortlock.seal.known_samples import known_samples
 from cohortlock.seal.lock import Lock, still_valid
 from cohortlock.seal.look import Look, look_entry, take_look
+from cohortlock.seal.rules import changed_files, changed_settings
 
 
 def main(request: Request) -> None:
@@ -53,69 +52,51 @@ def final_of_each(project: Project, lock: Lock, scrutiny: Scrutiny) -> None:
 def final(project: Project, lock: Lock, scrutiny: Scrutiny, cohort: str | None) -> None:
     data = project.data
     checked = check(project, lock, cohort)
-    before_look = development_results(project, lock.development, scrutiny, lock.run_id, lock.pooling)
-    record = replace(
-        before_look.record, other_locks=project.logbook.other_locks(lock), narrowed=bool(data.inputs.features)
-    )
+    inputs = data.inputs
+    before_look = locked_results(project, lock, scrutiny)
+    changes = changed_settings(lock.study, inputs.study) + changed_files(lock.data.files, inputs.hashes)
+    name = checked.external.name if checked.external.own_files else ""
+    record = replace(before_look.record, changed_since_lock=tuple(changes), cohort=name)
     with ExitStack() as open_run:
         with sealed(project.ledger, project.logbook.store) as ledger:
-            look = take_look(checked, data.inputs, record, ledger, permissions_of(project.request))
-            run_id = open_run.enter_context(project.logbook.final_run(look))
-            if look.record.sealed and not look.reproduces:
-                ledger.append(look_entry(look, data.inputs, data.cohort, run_id))
-        results = _with_look(before_look, project, look, run_id)
+            look = take_look(checked, record, ledger, project.request.permissions)
+            run_id = open_run.enter_context(project.logbook.final_run(lock, look))
+            if look.is_new:
+                trained_on = known_samples(data.cohort.ids, data.cohort.data, data.cohort.labels)
+                ledger.append(look_entry(look, inputs, trained_on, run_id))
+        results = before_look.with_look(look, run_id)
         runs = {"develop": lock.development.chosen.run_id, **scrutiny.runs, "lock": lock.run_id, "final": run_id}
 
         def write(folder: Path) -> None:
             (folder / "submission").mkdir()
             for name, text in _submission(project, look, results).files().items():
                 (folder / "submission" / name).write_bytes(text.encode())
-            write_report(results, provenance_lines(project, runs, {"Ledger": _ledger_line(look)}), folder)
+            write_report(results, provenance_lines(project, runs, {"Ledger": look.ledger_line}), folder)
             project.logbook.log_look(run_id, look, results)
 
         target = publish(project, run_id, write, look)
-    if data.inputs.study.external:
+    if inputs.study.external:
         print(f"\nExternal cohort: {look.external.name}")
     print_results(results, target)
-    if data.inputs.study.external:
+    if inputs.study.external:
         publish_overview(project, lock, run_id)
     print(f"Lock:    {lock.run_id} ({recipe_label(lock.recipe)})")
-    print(f"Ledger:  {_ledger_line(look)}\nBrowse:  {next_command(project.request, 'ui')}")
+    print(f"Ledger:  {look.ledger_line}\nBrowse:  {next_command(project.request, 'ui')}")
     print(f"Next:    {next_command(project.request, 'reproduce', f'run_id={run_id}')}")
 
 
-def _with_look(results: Results, project: Project, look: Look, run_id: str) -> Results:
-    cohort = look.cohort
-    external = External(
-        look.predictions,
-        flow_table("external samples", cohort.flow),
-        characteristics(cohort.data.covariates, cohort.labels),
-        cohort_shift(look.lock.fitted, project.data.cohort.data, cohort.data),
-    )
-    caveats = gravest_first(look.caveats + results.caveats)
-    return replace(results, record=look.record, caveats=caveats, run_id=run_id, external=external)
-
-
 def _submission(project: Project, look: Look, results: Results) -> Submission:
+    internal = results.internal
+    assert internal
     return Submission(
         project.data.inputs,
-        results.design,
+        internal.design,
         project.data.cohort,
         look.external.source,
         look.cohort,
-        results.internal,
-        results.development.headline(results.development.chosen),
+        internal.rows,
+        internal.development.headline(internal.development.chosen),
         look.predictions,
         look.record,
         results.caveats,
-    )
-
-
-def _ledger_line(look: Look) -> str:
-    if look.reproduces:
-        return f"a reproduction of the look in run {look.reproduces.run_id}, on {look.reproduces.time[:10]}"
-    if not look.record.sealed:
-        return "none; a simulated study has no seal"
-    return (
-        f"{'a post hoc look' if look.record.post_hoc else 'the first look'}, recorded in ledger.yaml; commit that file"
     )

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cohortlock.audits.audit import Audit
@@ -14,11 +14,10 @@ from cohortlock.core.development import Development
 from cohortlock.core.pooling import Pooling
 from cohortlock.explain.cohort_table import describe
 from cohortlock.explain.explanation import Explanation
-from cohortlock.provenance import provenance
 from cohortlock.publish.prose import Design
-from cohortlock.publish.report import write_report, write_summary
-from cohortlock.publish.results import Results
-from cohortlock.seal.lock import internal_predictions
+from cohortlock.publish.report import files_and_code, write_report, write_summary
+from cohortlock.publish.results import Internal, Results
+from cohortlock.seal.lock import Lock, internal_predictions
 from cohortlock.seal.look import Look
 from cohortlock.seal.record import development_record
 from cohortlock.seal.rules import recipes_tried
@@ -49,17 +48,28 @@ def development_results(
     study = data.inputs.study
     recipe = development.chosen.recipe
     tried = project.logbook.recipes_tried() | recipes_tried(project.ledger.entries(), data.identity.digest)
+    record = development_record(development, tried, data.identity.unpinned)
+    rows = internal_predictions(study, data.cohort, development, pooling)
+    internal = Internal(development, Design(recipe, development.protocol.folds, pooling), rows)
     return Results(
         study,
-        development,
-        Design(recipe, development.protocol.folds, pooling),
-        internal_predictions(study, data.cohort, development, pooling),
-        development_record(development, tried, data.identity.unpinned),
+        internal.synopsis(study, record, scrutiny.audit),
+        record,
         gravest_first([*development.caveats, *data.caveats]),
         run_id,
+        internal,
         scrutiny.audit,
         scrutiny.explanation,
         describe(data.inputs, data.cohort, recipe),
+    )
+
+
+def locked_results(project: Project, lock: Lock, scrutiny: Scrutiny) -> Results:
+    """All that is known of a lock before any look."""
+    results = development_results(project, lock.development, scrutiny, lock.run_id, lock.pooling)
+    narrowed = bool(project.data.inputs.features)
+    return replace(
+        results, record=replace(results.record, other_locks=project.logbook.other_locks(lock), narrowed=narrowed)
     )
 
 
@@ -75,21 +85,17 @@ def publish(
     with tempfile.TemporaryDirectory() as scratch:
         write(Path(scratch))
         project.logbook.store.client.log_artifacts(run_id, scratch)
-        return deliver(project, Path(scratch), run_id, look, whole=whole)
+        return deliver(project.outputs, Path(scratch), run_id, look, whole=whole)
 
 
 def provenance_lines(project: Project, runs: dict[str, str], more: dict[str, str]) -> dict[str, str]:
     """For the end of the report. `runs` are by stage."""
-    code = provenance()
     identity = project.data.identity
     return {
         **{f"Run: {stage}": run_id for stage, run_id in runs.items()},
         **more,
         "Development data": identity.digest,
-        **{Path(file).name: f"SHA-256 {sha256}" for file, sha256 in identity.files.items()},
-        "Code": code.name,
-        "Source": code.source,
-        "Libraries": ", ".join(f"{name} {version}" for name, version in code.libraries.items()),
+        **files_and_code(identity.files),
     }
 
 

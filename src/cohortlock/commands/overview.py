@@ -38,7 +38,7 @@ def publish_overview(project: Project, lock: Lock, run_id: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         write_overview(overview, Path(scratch))
         store.client.log_artifacts(run_id, scratch, "summary")
-        target = deliver_overview(project, Path(scratch), run_id)
+        target = deliver_overview(project.outputs, Path(scratch), run_id)
     if gain := overview.pooled:
         print(f"Pooled C minus A = {gain.value:.3f} (95%: {gain.low:.3f} to {gain.high:.3f}).")
     if overview.warning:

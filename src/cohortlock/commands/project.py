@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cohortlock.caveats import Caveat, gravest_first
 from cohortlock.commands.configs import CONF
+from cohortlock.commands.destination import Outputs
 from cohortlock.commands.ledgers import ledger_of
 from cohortlock.commands.request import Request
 from cohortlock.data.simulate import Simulation
@@ -48,6 +49,10 @@ class Project:
     @property
     def ledger(self) -> Ledger:
         return ledger_of(self.workspace, self.data.inputs.location.folder)
+
+    @property
+    def outputs(self) -> Outputs:
+        return Outputs(self.workspace, self.data.inputs, self.logbook)
 
 
 def open_project(request: Request) -> Project:

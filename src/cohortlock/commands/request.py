@@ -13,13 +13,27 @@ from cohortlock.core.data import Scale
 from cohortlock.core.normalisation.ranks import Ranks
 from cohortlock.core.protocol import Protocol
 from cohortlock.core.recipe import Recipe
-from cohortlock.core.registry import AUTO, Spec, build_recipe
+from cohortlock.core.registry import Spec, build_recipe, follows_scale
 from cohortlock.errors import CohortlockError
 from cohortlock.schema import validated
+from cohortlock.seal.look import Permissions
+from cohortlock.tracking.launcher import user_path
 
 CHOOSING = ("run", "audit", "explain", "lock")  # the commands that may develop the protocol's challengers
-POSITIONAL = {"verify": ("folder",), "init": ("samples", "omics"), "predict": ("samples", "omics")}
-OWN_KEYS = {"verify": ("execute",), "init": ("out",), "predict": ("out",), "ui": ("port",)}
+POSITIONAL = {  # where too few are given, the first ones are left out
+    "verify": ("folder",),
+    "init": ("samples", "omics"),
+    "predict": ("lock", "samples", "omics"),
+    "validate": ("lock",),
+}
+OWN_KEYS = {
+    "verify": ("execute",),
+    "init": ("out",),
+    "export": ("out",),
+    "predict": ("out", "id_map"),
+    "validate": ("id_map",),
+    "ui": ("port",),
+}
 TEXT_KEYS = (
     "study",
     "data_dir",
@@ -52,6 +66,8 @@ class Options:
     samples: str | None = None
     omics: str | None = None
     out: str | None = None
+    lock: str | None = None  # an exported one's file
+    id_map: str | None = None
     port: int = field(default=5000, metadata={"ge": 1, "le": 65535})
 
     @property
@@ -73,6 +89,10 @@ class Request:
         return self.configs.protocol
 
     @property
+    def permissions(self) -> Permissions:
+        return Permissions(self.options.post_hoc, self.options.accepted)
+
+    @property
     def names_protocol(self) -> bool:
         return "protocol" in self.configs.overridden
 
@@ -80,11 +100,22 @@ class Request:
     def names_recipe(self) -> bool:
         return not self.configs.overridden.isdisjoint(RECIPE_KEYS)
 
+    @property
+    def id_map(self) -> Path | None:
+        return user_path(self.options.id_map) if self.options.id_map else None
+
+    def new_file(self) -> Path | None:
+        """That of `out=`, which must not be there yet."""
+        out = user_path(self.options.out) if self.options.out else None
+        if out and out.exists():
+            raise CohortlockError(f"{out} exists. Name a new file with out=.")
+        return out
+
     def across_scales(self) -> "Request":
         """With ranks for `auto`, since nothing else compares counts with other values."""
 
         def ranked(spec: Spec) -> Spec:
-            return {**spec, "normalisation": Ranks.name} if spec["normalisation"] in AUTO else spec
+            return {**spec, "normalisation": Ranks.name} if follows_scale(spec["normalisation"]) else spec
 
         recipes = tuple(map(ranked, self.configs.recipes))
         return replace(self, configs=replace(self.configs, primary=ranked(self.configs.primary), recipes=recipes))
@@ -99,15 +130,16 @@ class Request:
 def parse_request(command: str, arguments: Sequence[str]) -> Request:
     """Paths and the study's keys are text. Every other setting goes to Hydra as it was typed."""
     words = [word for word in _as_settings(arguments) if word not in UNSET]
-    positional = list(POSITIONAL.get(command, ()))
+    positional = POSITIONAL.get(command, ())
+    unnamed: list[str] = []
     text_keys = (*TEXT_KEYS, *positional, *OWN_KEYS.get(command, ()))
     texts = {}
     study_overrides = {}
     for_hydra = []
     for word in words:
         key, equals, value = word.lstrip("+").partition("=")
-        if positional and (not equals or Path(word).exists()):
-            texts[positional.pop(0)] = word
+        if len(unnamed) < len(positional) and (not equals or Path(word).exists()):
+            unnamed.append(word)
         elif not equals:
             raise CohortlockError(f"{word!r} is not a setting of `{command}`. Settings look like study=demo.")
         elif key in text_keys:
@@ -118,10 +150,17 @@ def parse_request(command: str, arguments: Sequence[str]) -> Request:
             for_hydra.append(f"{key}={QuotedString(_unquoted(value), Quote.single).with_quotes()}")
         else:
             for_hydra.append(word)
+    free = [key for key in positional if key not in texts]
+    if len(unnamed) > len(free):
+        raise CohortlockError(f"{unnamed[0]!r} is one file too many for `{command}`. See cohortlock {command} --help.")
+    texts |= dict(zip(reversed(free), reversed(unnamed), strict=False))
     configs = compose_configs(for_hydra, with_challengers=command in CHOOSING)
     options = validated(Options, {**configs.settings, **texts}, "A setting is wrong")
     if options.n_jobs == 0 or any(k < 1 for k in configs.protocol.top_k):
         raise CohortlockError("n_jobs cannot be 0, and each of protocol.top_k must be at least 1.")
+    margin = configs.protocol.margin
+    if isinstance(margin, float) and not 0 < margin <= 1:
+        raise CohortlockError("protocol.margin is auto, null, or a number above 0 and at most 1.")
     return Request(command, options, configs, study_overrides, "study" in texts, tuple(words))
 
 

@@ -8,12 +8,15 @@ from pathlib import Path
 
 from cohortlock.caveats import Caveat
 from cohortlock.commands.request import Request
+from cohortlock.core.choice import margin_text
 from cohortlock.core.development import Development
 from cohortlock.core.metrics.score_intervals import Estimate, observed_auroc
 from cohortlock.core.registry import recipe_label
 from cohortlock.core.views import VIEWS
+from cohortlock.errors import listed
 from cohortlock.publish.results import Results
 from cohortlock.readers.inputs import Inputs
+from cohortlock.seal.look import Checked
 from cohortlock.tracking.launcher import launcher_run
 
 CARRIED = ("study", "data_dir", "pins", "workdir")
@@ -51,6 +54,11 @@ def print_caveats(caveats: Iterable[Caveat]) -> None:
         print(caveat)
 
 
+def note_idle_acceptances(request: Request, checked: Checked) -> None:
+    if idle := [name for name in request.options.accepted if name not in checked.check.grave]:
+        say(f"note: accept= names {listed(idle)}, which is not among the grave findings.")
+
+
 def print_candidates(development: Development, inputs: Inputs) -> None:
     protocol = development.protocol
     width = max(len(recipe_label(candidate.recipe)) for candidate in development.candidates)
@@ -61,7 +69,11 @@ def print_candidates(development: Development, inputs: Inputs) -> None:
         areas = "".join(f"{area:7.3f}" for area in development.headline(candidate).values())
         print(f"{star} {recipe_label(candidate.recipe):<{width}}{areas}  {candidate.run_id[:8]}")
     if len(development.candidates) > 1:
-        rule = f"the first, unless another beats its C by {protocol.margin:g}" if protocol.margin else "the first"
+        rule = (
+            f"the first, unless another beats its C by {margin_text(protocol.margin)}"
+            if protocol.margin
+            else "the first"
+        )
         corrected = development.corrected
         estimate = _with_interval(Estimate(corrected.estimate, corrected.low, corrected.high))
         print(f"* Chosen: {rule}. Its C, corrected for the choice (BBC-CV): {estimate}.")
@@ -70,18 +82,19 @@ def print_candidates(development: Development, inputs: Inputs) -> None:
 def print_results(results: Results, folder: Path) -> None:
     print("", *results.marks, sep="\n")
     width = max(map(len, results.study.views)) + 2
-    print(f"{'AUROC':<{width}}" + "".join(f"  {role + ' (95%)':<22}" for role in results.splits).rstrip())
+    roles = ["internal", "external"] if results.external else ["internal"]
+    print(f"{'AUROC':<{width}}" + "".join(f"  {role + ' (95%)':<22}" for role in roles).rstrip())
     for view, name in results.study.view_names.items():
-        areas = [results.fold_auroc[view]]
+        areas = [results.synopsis.fold_auroc[view.letter]]
         if results.external:
             areas.append(
                 observed_auroc(results.external.predictions.labels, results.external.predictions.by_view[view])
             )
         print(f"{f'{view.letter} {name}':<{width}}", *map(_with_interval, areas), sep="  ")
-    if audit := results.audit:
+    synopsis = results.synopsis
+    if synopsis.permutation_p is not None:
         print(
-            f"Permutation p = {audit.chance.p_value:.3f}; "
-            f"added-value p = {audit.added_value.p_value:.3f} (development)."
+            f"Permutation p = {synopsis.permutation_p:.3f}; added-value p = {synopsis.added_value_p:.3f} (development)."
         )
     if results.external:
         gain = results.comparisons["external"].gain

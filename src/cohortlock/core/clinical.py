@@ -1,7 +1,6 @@
 """Clinical covariates as a design: encoded, imputed and scaled on training rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from cohortlock.core.screen import filled, observed_median
 from cohortlock.core.step import Learned
 
 Levels = dict[str, list[str] | None]  # each covariate's categories; None for a number
-COMPARATOR = Ridge(C=2.0, min_evidence=0.1)
+COMPARATOR = Ridge(C=2.0, min_evidence=0.1, calibrate=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +29,7 @@ class CovariateInputs(Learned):
 class ClinicalFit:
     inputs: CovariateInputs
     training: Training
-
-    @cached_property
-    def comparator(self) -> Linear:
-        """A, whichever recipe is chosen."""
-        return COMPARATOR.fit(self.training)
+    comparator: Linear  # A, whichever recipe is chosen
 
 
 def fit_clinical(stack: Stack, levels: Levels) -> ClinicalFit:
@@ -50,10 +45,10 @@ def fit_clinical(stack: Stack, levels: Levels) -> ClinicalFit:
     varies = values.max(axis=1) > values.min(axis=1)
     owners_variance = (values.var(axis=1) * varies) @ (owner[:, None] == owner)
     factor = varies / np.sqrt(np.where(varies, owners_variance, 1) * max(len(levels), 1))
-    scaler = Scaler(fill, values.mean(axis=1), np.full_like(fill, np.inf), factor)
+    scaler = Scaler(fill, values.mean(axis=1), np.full_like(fill, np.inf), factor, np.full(len(fill), np.inf), 0.0)
     design = scaler.apply(values)
     training = Training(design, stack.labels, unselected_evidence(design, stack.labels))
-    return ClinicalFit(CovariateInputs(levels, scaler), training)
+    return ClinicalFit(CovariateInputs(levels, scaler), training, COMPARATOR.fit(training))
 
 
 def levels_of(covariates: Covariates) -> Levels:

@@ -1,6 +1,6 @@
 """Candidates that were cross-validated on the same folds, and the one that was chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -33,6 +33,18 @@ def cross_validate(stacker: Stacker, labels: Ints, folds: Folds, recipe: Recipe,
     return Candidate(recipe, origin, predictions)
 
 
+def same_model(recipe: Recipe, earlier: list[Recipe], stacker: Stacker, labels: Ints) -> Recipe | None:
+    """One that differs only in a k, where both are more than the features that pass the filter."""
+
+    def in_effect(each: Recipe) -> Recipe:
+        selection = each.selection
+        usable = int(stacker.whole(each, labels).screen.usable[0])
+        return replace(each, selection=selection.with_k(selection.most_kept(usable))) if selection.top_k else each
+
+    alike = (other for other in earlier if type(other.selection) is type(recipe.selection))
+    return next((other for other in alike if in_effect(other) == in_effect(recipe)), None)
+
+
 @dataclass(frozen=True, eq=False)
 class Development:
     candidates: tuple[Candidate, ...]  # the primary first
@@ -55,7 +67,7 @@ class Development:
     @cached_property
     def chosen(self) -> Candidate:
         scores = np.array([self.fold_aurocs(candidate, C).mean() for candidate in self.candidates])
-        return self.candidates[int(choose(scores, self.protocol.margin))]
+        return self.candidates[int(choose(scores, self.protocol.margin, self.labels))]
 
     @property
     def named_by_analyst(self) -> bool:

@@ -61,9 +61,9 @@ class Fitted(Learned):
 
 
 def fit(recipe: Recipe, training: Measurements, labels: Ints) -> Fitted:
-    reads = training.values.sum(axis=0)
-    abundance = reads / reads.sum() if training.scale == "counts" else np.zeros(len(reads))
     model = fit_model(recipe, training, labels, levels_of(training.covariates))
+    reads = model.normaliser.library_reads(training.values).sum(axis=0)
+    abundance = reads / reads.sum() if training.scale == "counts" else np.zeros(len(reads))
     return Fitted(model, training.scale, training.features, abundance)
 
 
@@ -73,7 +73,7 @@ def normalise_by_name(model: Model, features: list[str], data: Measurements) -> 
     absent = source < 0
     values = np.where(absent, 0.0 if data.scale == "counts" else np.nan, data.values[:, source])
     with np.errstate(divide="ignore", invalid="ignore"):  # a sample may have no read in any gene that is known
-        normalised = model.normalise(replace(data, values=values, features=features))
+        normalised = replace(data, values=model.normaliser.apply_without(values, absent), features=features)
     for inputs in model.views.omics_inputs():
         lacking = absent[inputs.columns[0]]
         normalised.values[:, inputs.columns[0, lacking]] = inputs.scaler.centre[0, lacking]

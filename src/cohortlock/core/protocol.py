@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from cohortlock.core.choice import Margin
 from cohortlock.core.folds import Folds
 from cohortlock.schema import digest
 
@@ -12,8 +13,8 @@ class Protocol(Folds):
     name: str
     primary: tuple[str, ...]
     challengers: tuple[tuple[str, ...], ...]
-    margin: float | None = field(metadata={"gt": 0, "le": 1})
-    views: Literal["added", "joint"]
+    margin: Margin
+    views: Literal["weighted", "added", "joint"]
     permutations: int = field(metadata={"ge": 1, "le": 1_000_000})
     bootstraps: int = field(metadata={"ge": 20, "le": 100_000})
     stability_bootstraps: int = field(metadata={"ge": 2, "le": 100_000})

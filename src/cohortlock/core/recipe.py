@@ -28,7 +28,7 @@ class Recipe:
 
     @property
     def parts(self) -> list[tuple[Selection, Classifier]]:
-        return self.classifier.parts(self.selection)
+        return self.classifier.pairs(self.selection)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from cohortlock.core.added import Added
+from cohortlock.core.added import Added, Weighted
 from cohortlock.core.classifiers.average import Average, Member
 from cohortlock.core.classifiers.base import Classifier
 from cohortlock.core.classifiers.diagonal_lda import DiagonalLda
@@ -19,10 +19,12 @@ from cohortlock.core.classifiers.xgboost import XgBoost
 from cohortlock.core.data import Measurements, Scale
 from cohortlock.core.joint import Joint
 from cohortlock.core.normalisation.base import Normalisation
+from cohortlock.core.normalisation.capped_cpm import CappedCpm
 from cohortlock.core.normalisation.log_cpm import LogCpm
 from cohortlock.core.normalisation.median_of_ratios import MedianOfRatios
 from cohortlock.core.normalisation.none import AsMeasured
 from cohortlock.core.normalisation.ranks import Ranks
+from cohortlock.core.normalisation.standardised import Standardised
 from cohortlock.core.normalisation.tmm import Tmm
 from cohortlock.core.recipe import Recipe, ViewModels
 from cohortlock.core.scaling import Scaling
@@ -35,10 +37,10 @@ from cohortlock.core.selection.t_statistic import FTest, ModeratedT
 from cohortlock.core.selection.variance import Pca, TopVariance
 from cohortlock.core.step import Step
 from cohortlock.errors import CohortlockError, listed
-from cohortlock.formats import Document
+from cohortlock.formats import Document, without_later_settings
 from cohortlock.schema import digest, validated
 
-NORMALISATIONS: list[type[Normalisation]] = [LogCpm, Tmm, MedianOfRatios, Ranks, AsMeasured]
+NORMALISATIONS: list[type[Normalisation]] = [CappedCpm, Standardised, LogCpm, Tmm, MedianOfRatios, Ranks, AsMeasured]
 SELECTIONS: list[type[Selection]] = [ModeratedT, CohensD, FTest, TopVariance, AllFeatures, Pca, GeneSets]
 CLASSIFIERS: list[type[Classifier]] = [Ridge, ElasticNet, DiagonalLda, Svc, RandomForest, LightGbm, XgBoost, Average]
 STEPS: dict[str, list[type[Step]]] = {
@@ -46,14 +48,17 @@ STEPS: dict[str, list[type[Step]]] = {
     "selection": [*SELECTIONS],
     "classifier": [*CLASSIFIERS],
 }
-VIEW_MODELS: dict[str, type[ViewModels]] = {Added.name: Added, Joint.name: Joint}
+VIEW_MODELS: dict[str, type[ViewModels]] = {Weighted.name: Weighted, Added.name: Added, Joint.name: Joint}
 LINEAGE = "blood_lineage"
 DEFAULT_MEMBERS = [
     {"classifier": "ridge"},
     {"classifier": "svc"},
     {"classifier": "diagonal_lda", "selection": "f_test"},
 ]
-AUTO = ("auto", {"name": "auto"})  # the normalisation that suits the scale
+BY_SCALE = {  # names that stand for the normalisation that suits the scale
+    "auto": {"counts": CappedCpm.name, "continuous": Standardised.name},
+    "plain": {"counts": LogCpm.name, "continuous": AsMeasured.name},
+}
 Spec = Mapping[str, Any]  # as in a YAML config or a logged JSON document
 
 
@@ -94,18 +99,22 @@ def _member(spec: Spec) -> Member:
     return Member(build_step("classifier", spec["classifier"]), selection)
 
 
+def follows_scale(normalisation: object) -> bool:
+    return any(normalisation in (name, {"name": name}) for name in BY_SCALE)
+
+
 def build_recipe(spec: Spec, scale: Scale) -> Recipe:
     """A recipe for data on this scale. A combination that cannot run is refused."""
     normalisation = spec["normalisation"]
-    if normalisation in AUTO:
-        normalisation = LogCpm.name if scale == "counts" else AsMeasured.name
+    if follows_scale(normalisation):
+        normalisation = BY_SCALE[normalisation if isinstance(normalisation, str) else normalisation["name"]][scale]
     recipe = Recipe(
         build_step("normalisation", normalisation),
         build_step("selection", spec["selection"]),
         build_step("classifier", spec["classifier"]),
         validated(Filter, spec.get("filter") or {}, "The filter has a wrong setting"),
         validated(Scaling, spec.get("scaling") or {}, "The scaling has a wrong setting"),
-        VIEW_MODELS[spec.get("views", Added.name)],
+        VIEW_MODELS[spec.get("views", Weighted.name)],
     )
     if scale not in recipe.normalisation.scales:
         fitting = [kind.name for kind in NORMALISATIONS if scale in kind.scales]
@@ -137,19 +146,20 @@ def _plain(value: object) -> object:
 
 
 def recipe_key(recipe: Recipe) -> str:
-    """Ledgers hold this. A setting that a step gains later must stay out of it while it has its first value."""
-    return digest(recipe_spec(recipe))
+    """Ledgers hold this, so it outlives the settings that steps gain."""
+    return digest(without_later_settings(recipe_spec(recipe)))
 
 
 def recipe_label(recipe: Recipe) -> str:
-    """Each step's name, with any setting that is not its default: `log_cpm / moderated_t(k=20) / ridge`."""
+    """Each step's name, with any setting that is not its default: `capped_cpm / moderated_t(k=20) / ridge`."""
 
     def spelled(name: str, step: Step) -> str:
         details = step.label_details()
         return f"{name}({', '.join(details)})" if details else name
 
     words = [spelled(step.name, step) for step in (recipe.normalisation, recipe.selection, recipe.classifier)]
-    if recipe.views is not Added:
+    if recipe.views is Joint:
         return " / ".join([*words, recipe.views.name])
     others = {"filter": recipe.filter, "scaling": recipe.scaling}
-    return " / ".join(words + [spelled(name, step) for name, step in others.items() if step.label_details()])
+    words += [spelled(name, step) for name, step in others.items() if step.label_details()]
+    return " / ".join(words if recipe.views is Weighted else [*words, recipe.views.name])

@@ -39,12 +39,12 @@ class Filter(Step):
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    """A feature is usable in a fit if it passes the filter and varies."""
+    """A feature is usable in a fit if it passes the filter and varies. The statistics are F x p."""
 
     stack: Stack
-    contrast: Floats  # F x p, the outcomes' mean difference x sqrt(n1 n0 / m)
-    sd: Floats  # F x p, pooled within outcomes; 0 if not usable
-    usable: Ints  # F, how many are
+    contrast: Floats  # mean difference x sqrt(n1 n0 / m)
+    sd: Floats  # pooled within outcomes; 0 if not usable
+    usable: Ints  # a count
 
     @cached_property
     def mean_sd(self) -> Floats:

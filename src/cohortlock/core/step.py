@@ -25,6 +25,11 @@ class Step(ABC):
 class Learned(ABC):  # noqa: B024
     """What a step learned from training rows: a frozen dataclass whose arrays have one entry for each fit."""
 
+    @property
+    def private(self) -> str:
+        """What it holds of single subjects, if anything. Then it cannot be exported."""
+        return ""
+
     def stored(self) -> dict[str, object]:
         """Arrays, plain values and other learned objects, from which `restored` makes this again."""
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]

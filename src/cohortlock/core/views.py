@@ -31,7 +31,7 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One probability for each subject of a cohort and each view, rounded as it is written."""
+    """For each view, a probability per subject."""
 
     split: str
     ids: list[str]

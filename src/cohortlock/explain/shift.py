@@ -6,8 +6,9 @@ from math import sqrt
 import pandas as pd
 
 from cohortlock.core.clinical import encode
-from cohortlock.core.data import Measurements
+from cohortlock.core.data import Floats, Measurements
 from cohortlock.core.fitted import Fitted, normalise_by_name
+from cohortlock.core.step import Learned
 
 MEDIAN_OF_NORMAL_SIZE = 0.6745
 
@@ -19,12 +20,40 @@ class Shift:
     by_chance: float  # what sampling alone would give
 
 
-def cohort_shift(fitted: Fitted, development: Measurements, new: Measurements) -> Shift:
-    clinical = mean_shift(_covariate_columns(fitted, development), _covariate_columns(fitted, new))
-    omics = mean_shift(model_features(fitted, development), model_features(fitted, new))
+@dataclass(frozen=True, eq=False)
+class Moments(Learned):
+    """Of some columns, over the subjects who have a value."""
+
+    mean: Floats
+    sd: Floats  # NaN for a constant
+
+    def standardised(self, values: pd.DataFrame) -> pd.DataFrame:
+        return (values - self.mean) / self.sd
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline(Learned):
+    """The model's inputs in development."""
+
+    subjects: int
+    clinical: Moments
+    omics: Moments
+
+
+def baseline_of(fitted: Fitted, development: Measurements) -> Baseline:
+    def moments(values: pd.DataFrame) -> Moments:
+        return Moments(values.mean().to_numpy(float), values.std().where(values.std() > 0).to_numpy(float))
+
+    clinical = moments(_covariate_columns(fitted, development))
+    return Baseline(len(development.values), clinical, moments(model_features(fitted, development)))
+
+
+def cohort_shift(fitted: Fitted, baseline: Baseline, new: Measurements) -> Shift:
+    clinical = baseline.clinical.standardised(_covariate_columns(fitted, new)).mean()
+    omics = baseline.omics.standardised(model_features(fitted, new)).mean()
     table = pd.concat({"clinical": clinical, "omics": omics}, names=["kind", "input"]).rename("shift").reset_index()
     median = float(omics.abs().median()) if omics.count() else None
-    return Shift(table[["input", "kind", "shift"]], median, shift_by_chance(len(development.values), len(new.values)))
+    return Shift(table[["input", "kind", "shift"]], median, shift_by_chance(baseline.subjects, len(new.values)))
 
 
 def model_features(fitted: Fitted, data: Measurements) -> pd.DataFrame:
@@ -32,10 +61,6 @@ def model_features(fitted: Fitted, data: Measurements) -> pd.DataFrame:
     used = fitted.feature_weights().index
     normalised = normalise_by_name(fitted.model, fitted.features, data)
     return pd.DataFrame(normalised.values[:, pd.Index(fitted.features).get_indexer(used)], columns=used)
-
-
-def mean_shift(before: pd.DataFrame, after: pd.DataFrame) -> pd.Series:
-    return (after.mean() - before.mean()) / before.std().where(before.std() > 0)
 
 
 def shift_by_chance(one: int, other: int) -> float:

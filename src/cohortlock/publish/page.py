@@ -5,6 +5,7 @@ import base64
 import jinja2
 import pandas as pd
 
+from cohortlock.core.choice import margin_text
 from cohortlock.formats import Document
 from cohortlock.publish import prose
 from cohortlock.publish.figures.style import COLOURS, NAMES, SPLITS
@@ -20,7 +21,7 @@ def render_page(
 ) -> str:
     study = results.study
     external = results.external.predictions if results.external else None
-    sample_size = prose.sample_size(len(results.internal.ids), len(external.ids) if external else None)
+    sample_size = prose.sample_size(results.synopsis.subjects, len(external.ids) if external else None)
     loader = jinja2.PackageLoader("cohortlock.publish")
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["cell"] = _cell
@@ -30,16 +31,17 @@ def render_page(
         summary=summary,
         tables=tables,
         explanation=results.explanation,
-        left_out=results.development.left_out,
-        protocol=results.development.protocol,
+        development=results.internal and results.internal.development,
+        synopsis=results.synopsis,
         record=results.record,
         caveats=results.caveats,
         splits=[(SPLITS[role], split) for role, split in results.splits.items()],
         views=[(view.letter, NAMES[view.letter], name) for view, name in study.view_names.items()],
+        margin_text=margin_text,
         colours=COLOURS,
         external=external,
         standing=results.standing,
-        methods=prose.methods(study, results.design, results.record),
+        methods=results.synopsis.methods,
         limitations=[sample_size, *prose.other_limitations(study, results.record, external=external is not None)],
         declaration=prose.declaration(study, results.record) if external else None,
         provenance=provenance,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cohortlock.caveats import Caveat, in_doubt
+from cohortlock.core.choice import margin_text
 from cohortlock.core.folds import Folds
 from cohortlock.core.pooling import Pooling
 from cohortlock.core.recipe import Recipe
@@ -15,6 +16,21 @@ POOLING = {
     "balanced_folds": "A sample's out-of-fold probability is from the first repeat, with each training set cut to the "
     "same numbers of each outcome by leaving out its last subject, by id, where it has one more",
     "mean_of_repeats": "A sample's out-of-fold probability is its mean over repeats",
+}
+TUNED_ON = {  # every study that a default was chosen on, by its folder among the benchmarks' data
+    "tb": "GSE107991, GSE107992",
+    "nafld": "GSE135251",
+    "atrpred": "ATRPred",
+    "gisby": "Gisby 2021",
+    "breast_pcr_panel": "GSE20194, GSE22226, GSE25055, GSE25065, GSE32646",
+    "breast_relapse": "NKI, VDX",
+    "dlbcl_survival": "GSE10846",
+    "ibd_stool_two_layers": "Franzosa 2019",
+    "leukemia_golub": "Golub 1999",
+    "melanoma_anti_pd1": "Gide 2019, Hugo 2016, Liu 2019, Riaz 2017",
+    "pertussis_vaccine": "CMI-PB",
+    "tb_active_mixed": "GSE19439, GSE41055, GSE69581, GSE107104",
+    "tb_progression": "GSE94438",
 }
 UNMEASURED = (
     "Ancestry, calibration error within groups, adherence, follow-up intensity and workflow effects are not "
@@ -69,7 +85,7 @@ def methods(study: Study, design: Design, record: Record) -> dict[str, str]:
         "Classifier and hyperparameters (model B)": recipe.classifier.describe(),
         "Model C": views[C],
         "Evidence": "the share of the inputs' separation between outcomes that chance does not explain (Stein's "
-        "estimate, from training rows). It sets the penalty of each ridge model and link; nothing is tuned",
+        "estimate, from training rows). Nothing is tuned",
         "Internal cross-validation": f"{folds.n_splits} stratified folds, repeated {folds.n_repeats} times and shared "
         f"by A, B and C. Samples are sorted by id, shuffled within outcome by NumPy's default generator with seed "
         f"{folds.seed}, and dealt in turn. Every step above is fitted on the training folds only. "
@@ -77,8 +93,8 @@ def methods(study: Study, design: Design, record: Record) -> dict[str, str]:
         "External scoring": "each model is fitted once on the whole development cohort, and scores each external "
         "sample alone. Probabilities are kept within 0.000001 to 0.999999 and rounded to 8 decimals",
         "Choice of recipe": _choice(record).removesuffix("."),
-        "Default settings": "fixed beforehand on GSE107991, GSE107992, GSE135251, ATRPred and Gisby et al. 2021. A "
-        "result on one of those cohorts is not independent of them",
+        "Default settings": f"fixed beforehand on {', '.join(TUNED_ON.values())}, so a result on one of those "
+        "flatters them",
     }
 
 
@@ -91,7 +107,7 @@ def _choice(record: Record) -> str:
     else:
         sentences.append(
             f"It was chosen among {len(record.candidates)} ({'; '.join(record.candidates)}): the first stands unless "
-            f"another beats its mean fold AUROC for C by {record.margin:g}."
+            f"another beats its mean fold AUROC for C by {margin_text(record.margin)}."
         )
         if not record.primary_first:
             sentences.append("The analyst named them all; none was the protocol's primary recipe.")
@@ -127,7 +143,12 @@ def declaration(study: Study, record: Record) -> str:
             f"{swapped} What was seen may have shaped this model, so the cohort cannot be declared untouched."
         )
     evaluation = f"the final evaluation that produces the {study.splits[1]} prediction rows"
-    if record.predicted_before and not record.checks_with_other_locks:
+    if record.exported:
+        sentences = [
+            f"The lock was made elsewhere, and nothing in it was fitted or changed here. No label was read before "
+            f"{evaluation}."
+        ]
+    elif record.predicted_before and not record.checks_with_other_locks:
         sentences = [
             f"No {cohort} sample was used to fit or choose the model, and no {cohort} label was read before "
             f"{evaluation}. But `predict` had already scored some of them with this same lock."

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from cohortlock.formats import Document
+from cohortlock.provenance import provenance
 from cohortlock.publish.predictions import csv_text
 from cohortlock.publish.results import Results
 from cohortlock.publish.summary import summary_document
@@ -18,7 +19,7 @@ def write_summary(results: Results, folder: Path) -> Document:
     return summary
 
 
-def write_report(results: Results, provenance: dict[str, str], folder: Path) -> None:
+def write_report(results: Results, origins: dict[str, str], folder: Path) -> None:
     from cohortlock.publish.figures.drawing import draw_figures
     from cohortlock.publish.page import render_page
 
@@ -30,7 +31,18 @@ def write_report(results: Results, provenance: dict[str, str], folder: Path) -> 
         (folder / "tables" / f"{name}.csv").write_bytes(_table_csv(table, notes).encode())
     images = draw_figures(results, tables, marks, folder / "figures")
     summary = write_summary(results, folder)
-    (folder / "report.html").write_text(render_page(results, summary, tables, provenance, images), "utf-8")
+    (folder / "report.html").write_text(render_page(results, summary, tables, origins, images), "utf-8")
+
+
+def files_and_code(hashes: dict[str, str]) -> dict[str, str]:
+    """The end of a report's provenance."""
+    code = provenance()
+    return {
+        **{Path(file).name: f"SHA-256 {sha256}" for file, sha256 in hashes.items()},
+        "Code": code.name,
+        "Source": code.source,
+        "Libraries": ", ".join(f"{name} {version}" for name, version in code.libraries.items()),
+    }
 
 
 def _table_csv(table: pd.DataFrame, notes: list[str]) -> str:

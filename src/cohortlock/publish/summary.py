@@ -4,7 +4,6 @@ from cohortlock.audits.audit import Audit
 from cohortlock.core.metrics.discrimination import auroc
 from cohortlock.core.metrics.precision import POWER_80, chance_auroc, subjects_needed
 from cohortlock.core.metrics.resampling import percentile_interval, stratified_resamples
-from cohortlock.core.registry import recipe_label
 from cohortlock.core.views import A, C
 from cohortlock.formats import Document
 from cohortlock.publish.results import Results
@@ -15,7 +14,6 @@ WORTHWHILE_GAIN = 0.1
 
 def summary_document(results: Results) -> Document:
     study = results.study
-    chosen = results.development.chosen
     summary: Document = {
         "format": 1,
         "run_id": results.run_id,
@@ -26,13 +24,10 @@ def summary_document(results: Results) -> Document:
         "simulated": study.simulated,
         "unpinned": results.record.unpinned,
         "post_hoc": results.record.post_hoc,
-        "recipe": recipe_label(chosen.recipe),
-        "development_run_id": chosen.run_id,
+        "recipe": results.synopsis.recipe,
         "metrics": {},
         "intervals": {},
         "difference": {split.split: _difference(results, role) for role, split in results.splits.items()},
-        "fold_difference": {"difference": results.fold_gain.value, "interval": results.fold_gain[1:]},
-        "corrected_fold_auroc": as_plain(results.development.corrected),
         "precision": _precision(results),
         "record": as_plain(results.record),
     }
@@ -40,11 +35,18 @@ def summary_document(results: Results) -> Document:
         by_name = {name: results.performance[role][view] for view, name in study.view_names.items()}
         summary["metrics"][split.split] = {name: own.values for name, own in by_name.items()}
         summary["intervals"][split.split] = {name: own.intervals for name, own in by_name.items()}
+    if internal := results.internal:
+        summary["development_run_id"] = internal.development.chosen.run_id
+        summary["fold_difference"] = {"difference": internal.fold_gain.value, "interval": internal.fold_gain[1:]}
+        summary["corrected_fold_auroc"] = as_plain(internal.development.corrected)
     if results.audit:
         summary["audit"] = audit_document(results.audit)
     if results.external:
         shift = results.external.shift
-        prevalence = [float(split.labels.mean()) for split in results.splits.values()]
+        prevalence = [
+            results.synopsis.positive / results.synopsis.subjects,
+            float(results.external.predictions.labels.mean()),
+        ]
         summary["shift"] = {"median": shift.median, "by_chance": shift.by_chance, "prevalence": prevalence}
     return summary
 
@@ -67,8 +69,7 @@ def _difference(results: Results, role: str) -> Document:
     """C minus A on one split's rows. The bootstrap is paired, and stratified by outcome."""
     split = results.splits[role]
     comparison = results.comparisons[role]
-    protocol = results.development.protocol
-    rows = stratified_resamples(split.labels, protocol.bootstraps, protocol.seed)
+    rows = stratified_resamples(split.labels, results.synopsis.bootstraps, results.synopsis.seed)
     resampled = auroc(split.labels, split.by_view[C][rows]) - auroc(split.labels, split.by_view[A][rows])
     return {
         "difference": comparison.gain.value,

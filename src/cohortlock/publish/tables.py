@@ -20,8 +20,6 @@ FEATURE_TABLES += ["ranking", "panels", "change_over_time", "themes"]
 
 
 def result_tables(results: Results) -> dict[str, pd.DataFrame]:
-    development = results.development
-
     def for_each_view(table: Callable[[str, Predictions, View], pd.DataFrame]) -> pd.DataFrame:
         parts = {
             (role, view.letter): table(role, split, view) for role, split in results.splits.items() for view in VIEWS
@@ -36,11 +34,12 @@ def result_tables(results: Results) -> dict[str, pd.DataFrame]:
         "calibration": for_each_view(_calibration),
         "risk": for_each_view(_risk),
         "decision_curve": for_each_view(_decision_curve),
-        "candidates": candidate_table(development),
-        "folds": _fold_table(development),
     }
-    if development.protocol.explain_all:
-        tables["models"] = _model_table(development)
+    if results.internal:
+        development = results.internal.development
+        tables |= {"candidates": candidate_table(development), "folds": _fold_table(development)}
+        if development.protocol.explain_all:
+            tables["models"] = _model_table(development)
     if audit := results.audit:
         tables["permutation"] = pd.DataFrame(
             {"C": audit.chance.null_scores, "C minus A": audit.added_value.null_scores}

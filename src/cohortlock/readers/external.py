@@ -25,6 +25,7 @@ class ExternalCohort:
     source: Source
     development_scale: Scale
     features: tuple[str, ...] = ()  # under development's names, if it has files of its own
+    id_map: Path | None = None
 
     @property
     def own_files(self) -> bool:
@@ -49,27 +50,35 @@ class ExternalCohort:
                 f"The external cohort has {len(cohort.ids)} subjects, but `expected.external` is {list(expected)}."
             )
         remarks = check_measurements(cohort.omics, study.omics) + reading_remarks(self.source, cohort, "external")
-        if renamed := sum(theirs != ours for theirs, ours in (self.source.features or {}).items()):
-            remarks.append(Caveat("note", f"{renamed:,} external features were matched by version or by `id_map`."))
-        return self._for_the_model(cohort), remarks
+        return self.for_the_model(cohort), remarks + self.matching_notes()
 
     def labelled(self, levels: Levels) -> tuple[Cohort, list[Caveat]]:
         cohort = self.source.cohort("external", levels)
-        return self._for_the_model(cohort), check_cohort(cohort, self.source.study, "external")
+        return self.for_the_model(cohort), check_cohort(cohort, self.source.study, "external")
 
-    def _for_the_model(self, cohort: Read) -> Read:
+    def matching_notes(self) -> list[Caveat]:
+        renamed = sum(theirs != ours for theirs, ours in (self.source.features or {}).items())
+        text = f"{renamed:,} external features were matched by version or by `id_map`."
+        return [Caveat("note", text)] if renamed else []
+
+    def for_the_model(self, cohort: Read) -> Read:
         """Across scales only the order of the values counts, so an absent gene is unknown and not a count of 0."""
         same_scale = cohort.data.scale == self.development_scale
         return cohort if same_scale else replace(cohort, data=replace(cohort.data, scale="continuous"))
+
+    def matched_to(self, development: list[str], id_map: Path | None, key: str) -> "ExternalCohort":
+        """With its features under these names of development's. `key` is the setting that names an `id_map`."""
+        source = self.source
+        theirs = source.measurements(self.ids(), source.table.index, required=False).features
+        matched = match_features(theirs, development, id_map, key)
+        if any(their != our for their, our in matched.items()):
+            source = replace(source, features=matched)
+        return replace(self, source=source, features=tuple(matched.values()), id_map=id_map)
 
 
 def open_external(study: Study, name: str, folder: Path, development: list[str]) -> ExternalCohort:
     """One with files of its own. `development` lists that cohort's features."""
     source = replace(open_source(study.of_external(name), folder), absent_covariates_are_blank=True)
-    cohort = ExternalCohort(name, source, study.omics.scale)
-    theirs = source.measurements(cohort.ids(), source.table.index, required=False).features
-    id_map = study.external[name].id_map
-    matched = match_features(theirs, development, folder / Path(id_map).expanduser() if id_map else None, name)
-    if any(their != our for their, our in matched.items()):
-        source = replace(source, features=matched)
-    return replace(cohort, source=source, features=tuple(matched.values()))
+    file = study.external[name].id_map
+    id_map = folder / Path(file).expanduser() if file else None
+    return ExternalCohort(name, source, study.omics.scale).matched_to(development, id_map, f"external.{name}.id_map")

@@ -12,13 +12,17 @@ import pandas as pd
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.containers import read_any
 from cohortlock.readers.layouts.block import Block
+from cohortlock.readers.layouts.features_by_samples import are_row_numbers
 from cohortlock.readers.table import Table
 
 FEWEST_SHARED = 0.1  # of the shorter list; below this, the names are of different kinds
 
 
-def match_features(theirs: Sequence[str], ours: Sequence[str], id_map: Path | None, cohort: str) -> dict[str, str]:
-    """Their name -> ours. The same name wins; any other match counts only if it is one-to-one."""
+def match_features(theirs: Sequence[str], ours: Sequence[str], id_map: Path | None, key: str) -> dict[str, str]:
+    """Their name -> ours. The same name wins; any other match counts only if it is one-to-one.
+
+    `key` is the setting that would name an `id_map`.
+    """
     matched = {name: name for name in sorted(set(theirs) & set(ours))}
     pairs = pd.DataFrame({"theirs": [name for name in theirs if name not in matched]}, dtype=object)
     pairs["key"] = pairs["theirs"].map(_unversioned).astype(object)
@@ -33,9 +37,9 @@ def match_features(theirs: Sequence[str], ours: Sequence[str], id_map: Path | No
     matched |= {their: our for their, our in sorted(candidates) if from_uses[their] == to_uses[our] == 1}
     if len(matched) < FEWEST_SHARED * min(len(theirs), len(ours)):
         raise CohortlockError(
-            f"The cohort {cohort!r} shares only {len(matched)} feature names with development, so they seem to be of "
+            f"These samples share only {len(matched)} feature names with development, so they seem to be of "
             f"different kinds: {listed(theirs[len(theirs) // 2 :], 3)} against {listed(ours[len(ours) // 2 :], 3)}. "
-            f"Name a two-column table of matching ids in `external.{cohort}.id_map`."
+            f"Name a two-column table of matching ids in `{key}`."
         )
     return matched
 
@@ -47,12 +51,13 @@ def _unversioned(name: str) -> str:
 def _read_map(path: Path, theirs: Collection[str]) -> pd.DataFrame:
     """With or without a header, and with its columns in either order."""
     table = Table(read_any(path))
-    if len(table.header) != 2:
-        raise CohortlockError(f"{path.name} must have two columns of ids, and has {len(table.header)}.")
     columns = [
         [_unversioned(cell) for cell in (heading, *cells)]
-        for heading, cells in zip(table.header, table.texts([0, 1]), strict=True)
+        for heading, cells in zip(table.header, table.texts(range(len(table.header))), strict=True)
+        if any(cells) and (heading or not are_row_numbers(cells))
     ]
+    if len(columns) != 2:
+        raise CohortlockError(f"{path.name} must have two columns of ids, and has {len(columns)}.")
     to, key = sorted(columns, key=lambda column: sum(cell in theirs for cell in column))
     return pd.DataFrame({"key": key, "to": to}, dtype=object)
 

@@ -130,6 +130,7 @@ def open_inputs(location: Location, *, download: bool) -> Inputs:
         for each in (source, *(own.source for own in externals.values()))
         for file, path in each.paths.items()
     }
+    paths |= {str(study.external[name].id_map): own.id_map for name, own in externals.items() if own.id_map}
     hashes = {file: sha256_of(path) for file, path in paths.items()}
     return Inputs(location, source, hashes, bool(problem), externals, tuple(notes))
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from cohortlock.core.data import Scale
 from cohortlock.core.views import VIEWS, View
+from cohortlock.readers.names import plain
 
 Role = Literal["development", "external"]
 Decimal = Literal["point", "comma"] | None
@@ -154,6 +155,12 @@ class Study:
         own = self.external[name]
         reading = replace(self, samples=own.samples, omics=own.omics, columns=own.columns, values=own.values)
         return replace(reading, cohorts=None, external={}, pins=(), expected=Expected())
+
+    def with_covariates_of(self, locked: "Study") -> "Study":
+        """Those of a lock's study, each found as this study says if it names it too."""
+        own = {plain(covariate.name): covariate for covariate in self.clinical}
+        clinical = tuple(replace(own.get(plain(each.name), each), name=each.name) for each in locked.clinical)
+        return replace(self, clinical=clinical)
 
     @property
     def view_names(self) -> dict[View, str]:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from cohortlock.core.data import Floats
+from cohortlock.core.data import Scale
 from cohortlock.core.fitted import Fitted, predict_by_name
-from cohortlock.core.views import VIEWS, View
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.cohort import Unlabelled
-from cohortlock.readers.respelling import covariate_column
 from cohortlock.readers.samples import subjects_of
 from cohortlock.readers.study import Study
 from cohortlock.seal.covariates import covariate_findings
@@ -15,36 +13,35 @@ from cohortlock.seal.features import feature_findings
 from cohortlock.seal.findings import Check, Finding
 from cohortlock.seal.known_samples import Search, known_samples
 from cohortlock.seal.predictions import prediction_findings
+from cohortlock.seal.profile import Profile, filled_columns
 from cohortlock.seal.scale import scale_findings
 
 
-def check_external(
-    study: Study, fitted: Fitted, out_of_fold: dict[View, Floats], development: Unlabelled, external: Unlabelled
-) -> Check:
-    """`out_of_fold` holds each view's R x n predictions in development."""
-    before = development.data
+def check_external(fitted: Fitted, profile: Profile, external: Unlabelled, scale: Scale) -> Check:
+    """`scale` is the one that the external values are declared to have."""
     after = external.data
-    only_external = [name for name in _filled_columns(external) if name not in _filled_columns(development)]
+    only_external = [name for name in filled_columns(external) if name not in profile.filled_columns]
     findings: list[Finding] = []
-    for covariate in study.clinical:
-        name = covariate.name
-        column = covariate_column(development.rows, covariate)
-        findings += covariate_findings(name, column, before.covariates[name], after.covariates[name], only_external)
-    if before.scale == study.omics.scale:
-        findings += scale_findings(before, after, scale_free=fitted.model.normaliser.scale_free)
+    for covariate in profile.covariates:
+        findings += covariate_findings(covariate, after.covariates[covariate.name], only_external)
+    if fitted.scale == scale:
+        findings += scale_findings(fitted, profile.scale, after)
     else:
-        seen = f"Development has {before.scale} values, and the external cohort {study.omics.scale} values."
+        seen = f"Development has {fitted.scale} values, and the external cohort {scale} values."
         findings.append(Finding("scale", f"{seen} Only their order within each sample is used."))
-    findings += feature_findings(fitted, before, after)
-    in_sample = predict_by_name(fitted.model, fitted.features, before)
+    findings += feature_findings(fitted, profile.features, profile.baseline, after)
     predicted = predict_by_name(fitted.model, fitted.features, after)
-    for view in VIEWS:
-        findings += prediction_findings(view, in_sample[view], out_of_fold[view][0], predicted[view])
+    for before in profile.predictions:
+        findings += prediction_findings(before, predicted[before.view])
     return Check(tuple(findings))
 
 
-def _filled_columns(cohort: Unlabelled) -> list[str]:
-    return list(cohort.rows.columns[(cohort.rows.to_numpy() != "").any(axis=0)])
+def require_scale(fitted: Fitted, scale: Scale, cohort: str) -> None:
+    if scale != fitted.scale and not fitted.model.normaliser.scale_free:
+        raise CohortlockError(
+            f"This lock was made for {fitted.scale} values, and the cohort {cohort!r} has {scale} values. "
+            "Develop and lock again with normalisation=ranks, which is the default once such a cohort is declared."
+        )
 
 
 def namesakes(study: Study, development: Unlabelled, theirs: Study, external: Unlabelled) -> Iterator[Finding]:

@@ -1,13 +1,16 @@
 """Each covariate's completeness, categories and units, against development."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cohortlock.core.data import Floats, is_missing
+from cohortlock.core.data import Bools, Floats, is_missing
+from cohortlock.core.step import Learned
 from cohortlock.errors import listed
 from cohortlock.readers.layouts.block import Texts
 from cohortlock.readers.remarks import tally
@@ -26,32 +29,63 @@ NOTABLE_SHIFT = 0.8  # in pooled SDs
 NOTABLE_SHARE = 0.3
 
 
+@dataclass(frozen=True, eq=False)
+class Spread(Learned):
+    """Of a number. Zeros are the same in any unit, so the two sizes leave them out."""
+
+    mean: float
+    sd: float
+    median: float
+    median_size: float
+    mean_size: float
+
+
+@dataclass(frozen=True, eq=False)
+class CovariateProfile(Learned):
+    name: str
+    column: str
+    subjects: int
+    recorded: int
+    values: dict[str, int] | Spread  # how many have each category or code, unless it is a number
+
+
+def covariate_profile(name: str, column: str, development: NDArray[Any]) -> CovariateProfile:
+    recorded = development[~is_missing(development)]
+    is_number = recorded.dtype != object and len(set(recorded)) > 2  # two values are codes, such as 0 and 1
+    values = _spread(recorded) if is_number else dict(sorted(Counter(_as_text(recorded)).items()))
+    return CovariateProfile(name, column, len(development), len(recorded), values)
+
+
+def _spread(values: Floats) -> Spread:
+    sizes = np.abs(values[values != 0]) if values.any() else np.zeros(1)
+    return Spread(*map(float, (values.mean(), values.std(), np.median(values), np.median(sizes), sizes.mean())))
+
+
+def _as_text(values: NDArray[Any]) -> Texts:
+    return values if values.dtype == object else np.array([f"{code:g}" for code in values], object)
+
+
 def covariate_findings(
-    name: str, column: str, development: NDArray[Any], external: NDArray[Any], other_columns: Sequence[str]
+    profile: CovariateProfile, external: NDArray[Any], other_columns: Sequence[str]
 ) -> Iterator[Finding]:
     """`other_columns` are those of the sample table that only the external cohort fills."""
-    yield from _completeness(name, column, development, external, other_columns)
-    before = development[~is_missing(development)]
+    yield from _completeness(profile, ~is_missing(external), other_columns)
     after = external[~is_missing(external)]
     if not len(after):
         return
-    if before.dtype == object:
-        yield from _categories(name, before, after)
-    elif len(set(before)) <= 2:  # codes, such as 0 and 1
-        yield from _categories(name, _as_text(before), _as_text(after))
+    if isinstance(profile.values, Spread):
+        yield from _units(profile.name, profile.values, after)
     else:
-        yield from _units(name, before, after)
+        before = np.repeat(np.array(list(profile.values), object), list(profile.values.values()))
+        yield from _categories(profile.name, before, _as_text(after))
 
 
-def _completeness(
-    name: str, column: str, development: NDArray[Any], external: NDArray[Any], other_columns: Sequence[str]
-) -> Iterator[Finding]:
-    before = ~is_missing(development)
-    after = ~is_missing(external)
-    if after.mean() >= LEAST_COMPLETENESS * before.mean():
+def _completeness(before: CovariateProfile, after: Bools, other_columns: Sequence[str]) -> Iterator[Finding]:
+    if after.mean() >= LEAST_COMPLETENESS * before.recorded / before.subjects:
         return
+    name = before.name
     seen = (
-        f"{name!r} is recorded for {before.sum()} of {len(before)} development subjects, and {after.sum()} of "
+        f"{name!r} is recorded for {before.recorded} of {before.subjects} development subjects, and {after.sum()} of "
         f"{len(after)} external ones. Imputing the rest weakens A, which flatters omics."
     )
     way_on = "Fill in the column, or develop and lock again without this covariate."
@@ -59,13 +93,9 @@ def _completeness(
         likely = other_columns[0] if len(other_columns) == 1 else "COLUMN"
         way_on = (
             f"Only the external cohort fills {listed(other_columns)}. If that is the same measurement, in the same "
-            f'units, add "study.columns.{likely}={column}".'
+            f'units, add "study.columns.{likely}={before.column}".'
         )
     yield Finding(finding_name("missing", name), seen, way_on)
-
-
-def _as_text(codes: Floats) -> Texts:
-    return np.array([f"{code:g}" for code in codes], object)
 
 
 def _categories(name: str, before: Texts, after: Texts) -> Iterator[Finding]:
@@ -94,14 +124,15 @@ def _categories(name: str, before: Texts, after: Texts) -> Iterator[Finding]:
         yield Finding(key, seen)
 
 
-def _units(name: str, before: Floats, after: Floats) -> Iterator[Finding]:
-    def spread(values: Floats) -> str:
-        return "a median of {:.4g} ({:.4g} to {:.4g})".format(*np.quantile(values, [0.5, 0, 1]))
-
-    both = f"{name!r} has {spread(before)} in development, and {spread(after)} in the external cohort."
+def _units(name: str, before: Spread, external: Floats) -> Iterator[Finding]:
+    after = _spread(external)
+    both = (
+        f"{name!r} has a median of {before.median:.4g} (SD {before.sd:.3g}) in development, and a median of "
+        f"{after.median:.4g} ({external.min():.4g} to {external.max():.4g}) in the external cohort."
+    )
     key = finding_name("units", name)
-    distance = np.abs(after - before.mean()) / before.std()
-    ratio = _typical_ratio(before, after)
+    distance = np.abs(external - before.mean) / before.sd
+    ratio = _typical_ratio(before, after) if np.count_nonzero(external) >= 3 else 1.0
     apart = np.mean(distance > FAR_OUT) >= 0.2 or (ratio >= SMALL_UNIT_RATIO and _shift(before, after) >= APART)
     if distance.max() > IMPOSSIBLE or ratio >= UNIT_RATIO or (apart and not AGE.search(name)):
         way_on = "Give it in the same units in both cohorts. A code for a missing value can be emptied under `values`."
@@ -112,16 +143,13 @@ def _units(name: str, before: Floats, after: Floats) -> Iterator[Finding]:
         yield Finding(key, both)
 
 
-def _shift(before: Floats, after: Floats) -> float:
+def _shift(before: Spread, after: Spread) -> float:
     """The distance between the means, in pooled SDs."""
-    return float(abs(after.mean() - before.mean()) / np.sqrt((before.var() + after.var()) / 2))
+    return float(abs(after.mean - before.mean) / np.sqrt((before.sd**2 + after.sd**2) / 2))
 
 
-def _typical_ratio(before: Floats, after: Floats) -> float:
-    """The factor by which the median and mean size both differ. Zeros are the same in any unit, so are left out."""
-    sizes = [np.abs(values[values != 0]) for values in (before, after)]
-    if len(sizes[1]) < 3:
-        return 1.0
-    log_median_ratio = np.log(np.median(sizes[1]) / np.median(sizes[0]))
-    log_mean_ratio = np.log(sizes[1].mean() / sizes[0].mean())
+def _typical_ratio(before: Spread, after: Spread) -> float:
+    """The factor by which the median and mean size both differ."""
+    log_median_ratio = np.log(after.median_size / before.median_size)
+    log_mean_ratio = np.log(after.mean_size / before.mean_size)
     return float(np.exp(min(abs(log_median_ratio), abs(log_mean_ratio))))

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +12,7 @@ from cohortlock.errors import CohortlockError
 from cohortlock.formats import FORMAT, current
 from cohortlock.schema import as_plain, validated
 from cohortlock.seal.entries import Entry
+from cohortlock.seal.known_samples import KnownSamples
 
 HEADER = "# cohortlock's record of which samples were developed on, checked and scored. Commit it; never edit it.\n"
 KINDS = {kind.kind: kind for kind in get_args(Entry)}
@@ -27,7 +28,9 @@ class Ledger:
         entries: list[Entry] = []
         for path in dict.fromkeys(self.copies + self.elsewhere):
             entries += [entry for entry in _read(path) if entry not in entries]
-        return sorted([*entries, *self.witnessed], key=lambda entry: entry.time)
+        for extra in self.witnessed:
+            entries = _with_witness(entries, extra)
+        return sorted(entries, key=lambda entry: entry.time)
 
     def append(self, entry: Entry) -> None:
         """The old bytes and the new entry replace each file in one step. Hold the seal."""
@@ -41,6 +44,15 @@ class Ledger:
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
+
+
+def _with_witness(entries: list[Entry], extra: Entry) -> list[Entry]:
+    """A look that a file knows by its fingerprints alone gains the store's ids."""
+    for position, entry in enumerate(entries):
+        if entry.kind == "look" and extra.kind == "look" and entry.run_id == extra.run_id:
+            both = KnownSamples(entry.external.samples + extra.external.samples)
+            return [*entries[:position], replace(entry, external=both), *entries[position + 1 :]]
+    return [*entries, extra]
 
 
 def _read(path: Path) -> list[Entry]:

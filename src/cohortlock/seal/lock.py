@@ -10,13 +10,14 @@ from cohortlock.core.development import Candidate, Development, cross_validate
 from cohortlock.core.fitted import Fitted, fit
 from cohortlock.core.pooling import Pooling, mean_of_repeats, out_of_fold
 from cohortlock.core.recipe import Recipe
-from cohortlock.core.registry import recipe_key
+from cohortlock.core.registry import recipe_key, recipe_label
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import VIEWS, Predictions
 from cohortlock.errors import CohortlockError
 from cohortlock.provenance import Provenance, provenance
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.study import Study
+from cohortlock.seal.profile import Profile, profile_of
 
 SAME_PREDICTIONS = 1e-6
 
@@ -34,11 +35,32 @@ class LockIdentity:
 
     recipe: str
     data: str
-    predictions: list[float]  # each view's mean out of fold, and then in sample
+    predictions: list[float]  # for each view, each subject's mean out of fold; and then the same in sample
+    summarised: bool = False  # then only the mean and the SD of each of those sets
 
     def same_as(self, other: "LockIdentity") -> bool:
+        if self.summarised != other.summarised:
+            return self.summary().same_as(other.summary())
         same_inputs = (self.recipe, self.data) == (other.recipe, other.data)
         return same_inputs and same_predictions(self.predictions, other.predictions)
+
+    def summary(self) -> "LockIdentity":
+        """Without any one subject's prediction."""
+        if self.summarised:
+            return self
+        sets = np.reshape(self.predictions, (2 * len(VIEWS), -1))
+        return replace(self, predictions=np.ravel([sets.mean(axis=1), sets.std(axis=1)]).tolist(), summarised=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """The part of a lock that checks and scores other samples. It needs no development data."""
+
+    run_id: str  # the lock's
+    recipe: str  # its label
+    identity: LockIdentity
+    fitted: Fitted
+    profile: Profile
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +78,11 @@ class Lock:
     @property
     def recipe(self) -> Recipe:
         return self.development.chosen.recipe
+
+    def scorer(self, study: Study, cohort: Cohort) -> Scorer:
+        """From the development cohort, and today's study."""
+        profile = profile_of(study, self.fitted, self.development.chosen.predictions, cohort)
+        return Scorer(self.run_id, recipe_label(self.recipe), self.identity, self.fitted, profile)
 
 
 def make_lock(

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from cohortlock.caveats import Caveat, gravest_first
 from cohortlock.core.fitted import predict_by_name
-from cohortlock.core.registry import recipe_label
 from cohortlock.core.views import Predictions
 from cohortlock.errors import CohortlockError
 from cohortlock.explain.flags import flags
@@ -16,12 +15,12 @@ from cohortlock.readers.identity import cohort_digest
 from cohortlock.readers.inputs import Inputs
 from cohortlock.readers.study import Study
 from cohortlock.seal import rules
-from cohortlock.seal.check import check_external, namesakes, refuse_shared_samples
+from cohortlock.seal.check import check_external, namesakes, refuse_shared_samples, require_scale
 from cohortlock.seal.entries import CheckEntry, DevelopmentEntry, LookEntry, now
 from cohortlock.seal.findings import Check
 from cohortlock.seal.known_samples import KnownSamples, Search, known_samples
 from cohortlock.seal.ledger import Ledger
-from cohortlock.seal.lock import Lock
+from cohortlock.seal.lock import Scorer
 from cohortlock.seal.record import Record
 
 
@@ -35,7 +34,7 @@ class Permissions:
 class Checked:
     """An external cohort whose measurements have been compared with a lock's. No label has been read."""
 
-    lock: Lock
+    lock: Scorer
     external: ExternalCohort
     cohort: Unlabelled
     check: Check
@@ -44,7 +43,7 @@ class Checked:
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    lock: Lock
+    lock: Scorer
     external: ExternalCohort
     cohort: Cohort
     check: Check
@@ -57,6 +56,20 @@ class Look:
     @property
     def external_data(self) -> str:
         return cohort_digest(self.cohort.ids, self.cohort.data, self.cohort.labels)
+
+    @property
+    def is_new(self) -> bool:
+        """Whether the ledger must be told of it."""
+        return self.record.sealed and not self.reproduces
+
+    @property
+    def ledger_line(self) -> str:
+        if self.reproduces:
+            return f"a reproduction of the look in run {self.reproduces.run_id}, on {self.reproduces.time[:10]}"
+        if not self.record.sealed:
+            return "none; a simulated study has no seal"
+        which = "a post hoc look" if self.record.post_hoc else "the first look"
+        return f"{which}, recorded in ledger.yaml; commit that file"
 
 
 def record_development(study: Study, cohort: Cohort, data: str, recipes: Collection[str], ledger: Ledger) -> None:
@@ -71,20 +84,22 @@ def record_development(study: Study, cohort: Cohort, data: str, recipes: Collect
         )
 
 
-def check_cohort(lock: Lock, development: Cohort, external: ExternalCohort) -> Checked:
-    study = external.source.study
+def check_cohort(lock: Scorer, external: ExternalCohort) -> Checked:
+    scale = external.source.study.omics.scale
+    require_scale(lock.fitted, scale, external.name)
     cohort, remarks = external.unlabelled(lock.fitted.levels)
-    scales = (lock.fitted.scale, study.omics.scale)
-    if scales[0] != scales[1] and not lock.fitted.model.normaliser.scale_free:
-        raise CohortlockError(
-            f"This lock was made for {scales[0]} values, and the cohort {external.name!r} has {scales[1]} values. "
-            "Develop and lock again with normalisation=ranks, which is the default now that it is declared."
-        )
-    refuse_shared_samples(study, development, cohort, same_table=not external.own_files)
-    check = check_external(study, lock.fitted, lock.development.chosen.predictions, development, cohort)
-    if external.own_files:
-        check = Check((*check.findings, *namesakes(lock.study, development, study, cohort)))
-    return Checked(lock, external, cohort, check, remarks)
+    return Checked(lock, external, cohort, check_external(lock.fitted, lock.profile, cohort, scale), remarks)
+
+
+def apart_from(study: Study, development: Cohort, checked: Checked) -> Checked:
+    """What only the development cohort itself can show: that no subject is in both."""
+    external = checked.external
+    theirs = external.source.study
+    refuse_shared_samples(theirs, development, checked.cohort, same_table=not external.own_files)
+    if not external.own_files:
+        return checked
+    same_ids = namesakes(study, development, theirs, checked.cohort)
+    return replace(checked, check=Check((*checked.check.findings, *same_ids)))
 
 
 def admit(checked: Checked, ledger: Ledger, permissions: Permissions) -> bool:
@@ -121,28 +136,25 @@ def record_check(checked: Checked, ledger: Ledger, refused: tuple[str, ...] = ()
         ledger.append(entry)
 
 
-def take_look(checked: Checked, inputs: Inputs, record: Record, ledger: Ledger, permissions: Permissions) -> Look:
-    """`record` is development's. Hold the seal, and show nothing of the look until the ledger has it."""
+def take_look(checked: Checked, record: Record, ledger: Ledger, permissions: Permissions) -> Look:
+    """`record` lacks what the ledger adds. Hold the seal, and show nothing of the look until the ledger has it."""
     lock = checked.lock
-    study = inputs.study
+    study = checked.external.source.study
     admit(checked, ledger, permissions)
     cohort, notes = checked.external.labelled(lock.fitted.levels)  # the first reading of its labels
+    external_data = cohort_digest(cohort.ids, cohort.data, cohort.labels)
+    if external_data == lock.identity.data:
+        raise CohortlockError("Refused. These samples are the lock's own development cohort.")
     history = rules.history_of(
         ledger.entries(), study, Search(cohort.ids, cohort.data), cohort.labels, checked.external.name
     )
-    reproduces = history.reproduced_by(lock.identity, cohort_digest(cohort.ids, cohort.data, cohort.labels))
+    reproduces = history.reproduced_by(lock.identity, external_data)
     if reproduces:
-        record = replace(reproduces.record, unpinned=inputs.unpinned)
+        record = replace(reproduces.record, unpinned=record.unpinned)
     else:
         _refuse_obstacles(checked, history, ledger, permissions)
-        changes = rules.changed_settings(lock.study, study) + rules.changed_files(lock.data.files, inputs.hashes)
         record = rules.declared(record, history, lock.identity, checked.check, study.simulated)
-        record = replace(record, changed_since_lock=tuple(changes))
-        record = replace(record, cohort=checked.external.name if checked.external.own_files else "")
-    warnings = [
-        replace(flag, text=f"In the external cohort: {flag.text}")
-        for flag in flags(cohort, checked.external.source.study)
-    ]
+    warnings = [replace(flag, text=f"In the external cohort: {flag.text}") for flag in flags(cohort, study)]
     caveats = gravest_first(
         checked.check.caveats(record.accepted) + warnings + record.caveats + checked.remarks + notes
     )
@@ -153,14 +165,14 @@ def take_look(checked: Checked, inputs: Inputs, record: Record, ledger: Ledger, 
     )
 
 
-def look_entry(look: Look, inputs: Inputs, development: Cohort, run_id: str) -> LookEntry:
+def look_entry(look: Look, inputs: Inputs, development: KnownSamples, run_id: str) -> LookEntry:
     return LookEntry(
         time=now(),
         look="post hoc" if look.record.post_hoc else "first",
         study=inputs.name,
         cohort=look.external.name,
         outcome=inputs.study.outcome.names,
-        recipe=recipe_label(look.lock.recipe),
+        recipe=look.lock.recipe,
         run_id=run_id,
         lock_run_id=look.lock.run_id,
         code=provenance().name,
@@ -168,5 +180,5 @@ def look_entry(look: Look, inputs: Inputs, development: Cohort, run_id: str) -> 
         lock=look.lock.identity,
         external_data=look.external_data,
         external=known_samples(look.cohort.ids, look.cohort.data, look.cohort.labels),
-        development=known_samples(development.ids, development.data, development.labels),
+        development=development,
     )

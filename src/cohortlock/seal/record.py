@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cohortlock.caveats import Caveat
+from cohortlock.core.choice import Margin
 from cohortlock.core.development import Development
 from cohortlock.core.registry import recipe_key, recipe_label
 
@@ -10,7 +11,7 @@ from cohortlock.core.registry import recipe_key, recipe_label
 @dataclass(frozen=True)
 class Record:
     candidates: tuple[str, ...]  # the recipes that the choice was made among, the primary first
-    margin: float | None
+    margin: Margin
     by_hand: bool
     recipes_tried: int
     bootstraps: int
@@ -27,9 +28,10 @@ class Record:
     changed_since_lock: tuple[str, ...] = ()  # the study's settings and files
     predicted_before: bool = False  # `predict` had scored some of the external samples
     other_looks: tuple[str, ...] = ()  # this study's earlier ones, at other samples
-    other_locks: int = 0  # that the study had by then
+    other_locks: tuple[str, ...] = ()  # that the study had by then
     narrowed: bool = False  # development kept only the features whose names the external cohorts have
     cohort: str = ""  # the external one's name, if it has files of its own
+    exported: bool = False  # the lock was scored from its file, without the development data
 
     @property
     def post_hoc(self) -> bool:
@@ -42,7 +44,11 @@ class Record:
             others = f"This study has also looked at {'; '.join(self.other_looks)}."
             caveats.append(Caveat("warning", f"{others} Read the results together: the best of several flatters."))
         if self.other_locks:
-            caveats.append(Caveat("note", f"Other locks that the study had made before this look: {self.other_locks}."))
+            locks = "; ".join(self.other_locks)
+            caveats.append(Caveat("note", f"Other locks that the study had made before this look: {locks}."))
+        if self.exported:
+            unknown = "An exported lock knows none of its development subjects, so nothing checked that none is here."
+            caveats.append(Caveat("note", unknown))
         if self.predicted_before:
             seen = "`predict` had scored some of these samples before this look."
             caveats.append(Caveat("warning", f"{seen} What it showed may have shaped which samples are here."))

@@ -49,7 +49,7 @@ def history_of(
     """Without labels, an outcome is known only by its name."""
     history = History()
     for entry in entries:
-        same_study = entry.study.removesuffix("-unpinned") == study.name
+        same_study = _is_of(entry, study)
         if entry.kind == "check":
             mended = same_study and entry.cohort == cohort  # which may have changed the samples
             if mended or samples.among(entry.external, same_study=False):
@@ -142,7 +142,7 @@ def declared(record: Record, history: History, lock: LockIdentity, check: Check,
         sealed=bool(history.looks or history.developed_on) or not simulated,
         earlier_looks=len(history.looks) + len(history.predictions_by_others(lock)),
         predicted_before=bool(history.predictions),
-        other_looks=tuple(map(_look_described, history.other_cohorts)),
+        other_looks=(*record.other_looks, *map(_look_described, history.other_cohorts)),
         developed_on_before=bool(history.developed_on),
         other_outcomes=len(history.other_outcomes),
         checks=len(history.checks),
@@ -150,6 +150,14 @@ def declared(record: Record, history: History, lock: LockIdentity, check: Check,
         accepted=check.grave,
         mended=tuple(name for name in refused_before if name not in check.grave),
     )
+
+
+def looks_of(entries: Sequence[Entry], study: Study) -> tuple[str, ...]:
+    return tuple(_look_described(entry) for entry in entries if entry.kind == "look" and _is_of(entry, study))
+
+
+def _is_of(entry: Entry, study: Study) -> bool:
+    return entry.study.removesuffix("-unpinned") == study.name
 
 
 def _look_described(look: LookEntry) -> str:

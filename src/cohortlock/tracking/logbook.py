@@ -82,8 +82,7 @@ class Logbook:
         chosen = development.chosen
         return self.run(stage, chosen.recipe, development.protocol, {"development_run": chosen.run_id})
 
-    def final_run(self, look: Look) -> AbstractContextManager[str]:
-        lock = look.lock
+    def final_run(self, lock: Lock, look: Look) -> AbstractContextManager[str]:
         tags = {"development_run": lock.development.chosen.run_id, "lock_run": lock.run_id}
         tags["cohort"] = look.external.name
         tags["post_hoc"] = _flag(look.record.post_hoc)
@@ -132,7 +131,10 @@ class Logbook:
         logged = LoggedLook(look.record, look.external_data, results.caveats)
         self.store.log_files(run_id, {"final.json": as_plain(logged)})
         self.store.log_dataset(run_id, "external", logged.external_data, "evaluation", self.data.files)
-        self._log_internal_metrics(run_id, results.development.chosen, results.development.protocol, results.internal)
+        if internal := results.internal:
+            self._log_internal_metrics(
+                run_id, internal.development.chosen, internal.development.protocol, internal.rows
+            )
         gain = results.comparisons["external"].gain
         metrics: dict[str, float | str] = {"ext_gain": gain.value, "ext_gain_low": gain.low, "ext_gain_high": gain.high}
         for view, performance in results.performance["external"].items():
@@ -173,14 +175,16 @@ class Logbook:
         runs = self.store.history(stage="develop", data=self.data.digest)
         return {run.data.tags["recipe_key"] for run in runs if run.data.metrics}
 
-    def other_locks(self, lock: Lock) -> int:
-        """How many other recipes, data or folds the study had locked."""
+    def other_locks(self, lock: Lock) -> tuple[str, ...]:
+        """The first lock of each other recipe, data or folds that the study has had."""
 
         def what(run: Run) -> tuple[str, ...]:
             return tuple(run.data.tags[tag] for tag in ("recipe_key", "data", "folds"))
 
-        locked = {what(run) for run in self.own(self.store.history(stage="lock")) if run.info.status == "FINISHED"}
-        return len(locked - {what(self.store.client.get_run(lock.run_id))})
+        locks = {what(run): run for run in self.own(self.store.history(stage="lock")) if run.info.status == "FINISHED"}
+        locks.pop(what(self.store.client.get_run(lock.run_id)), None)
+        oldest_first = sorted(locks.values(), key=lambda run: run.info.start_time)
+        return tuple(f"{run.info.run_id[:8]} ({run.info.run_name.removeprefix('lock: ')})" for run in oldest_first)
 
     def latest_run(self, stage: str, development: Development) -> str | None:
         """Of the chosen recipe, on these folds."""

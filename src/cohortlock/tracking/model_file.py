@@ -18,7 +18,7 @@ DTYPES = {"f": "<f8", "i": "<i8", "b": "|b1"}
 
 
 def model_document(recipe: Recipe, fitted: Fitted) -> Document:
-    return {"format": FORMAT, "recipe": recipe_spec(recipe), "fitted": _encoded(fitted)}
+    return {"format": FORMAT, "recipe": recipe_spec(recipe), "fitted": encoded(fitted)}
 
 
 def read_model(document: Document) -> Fitted:
@@ -27,15 +27,19 @@ def read_model(document: Document) -> Fitted:
 
         return read_format_1(document)
     require_known(document, "The model")
-    fitted: Fitted = _decoded(document["fitted"], {kind.__name__: kind for kind in _kinds(Learned)})
+    fitted: Fitted = decoded(document["fitted"])
     return fitted
 
 
-def _encoded(value: object) -> object:
+def decoded(value: object) -> Any:
+    return _decoded(value, {kind.__name__: kind for kind in _kinds(Learned)})
+
+
+def encoded(value: object) -> object:
     if isinstance(value, Learned):
         return {
             "learned": type(value).__name__,
-            "parts": {name: _encoded(part) for name, part in value.stored().items()},
+            "parts": {name: encoded(part) for name, part in value.stored().items()},
         }
     if isinstance(value, np.ndarray):
         raw = value.astype(DTYPES[value.dtype.kind]).tobytes()
@@ -44,7 +48,7 @@ def _encoded(value: object) -> object:
         return {"view": [value.letter, value.sees]}
     if isinstance(value, dict):
         return {"mapping": value}
-    return [_encoded(item) for item in value] if isinstance(value, list | tuple) else value
+    return [encoded(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _decoded(value: Any, kinds: dict[str, type[Learned]]) -> Any:
@@ -61,8 +65,8 @@ def _decoded(value: Any, kinds: dict[str, type[Learned]]) -> Any:
     return View(*value["view"]) if "view" in value else value["mapping"]
 
 
-def decoded_array(encoded: Document) -> NDArray[Any]:
-    return np.frombuffer(base64.b64decode(encoded["base64"]), DTYPES[encoded["array"]]).reshape(encoded["shape"])
+def decoded_array(array: Document) -> NDArray[Any]:
+    return np.frombuffer(base64.b64decode(array["base64"]), DTYPES[array["array"]]).reshape(array["shape"])
 
 
 def _kinds(base: type[Learned]) -> Iterator[type[Learned]]:

@@ -25,12 +25,12 @@ from cohortlock.core.scaling import Scaler
 from cohortlock.core.selection.base import OmicsInputs, Selection
 from cohortlock.core.selection.scores import ScoreInputs, Scores
 from cohortlock.core.views import VIEWS
-from cohortlock.formats import Document
+from cohortlock.formats import Document, with_later_settings
 from cohortlock.tracking.model_file import decoded_array
 
 
 def read_format_1(document: Document) -> Fitted:
-    recipe = build_recipe(document["recipe"], document["scale"])
+    recipe = build_recipe(with_later_settings(document["recipe"]), document["scale"])
     learned = _with_arrays(document["learned"])
     state = learned["state"]
     covariates = CovariateInputs(document["levels"], _scaler(state["covariates"]))
@@ -45,7 +45,8 @@ def read_format_1(document: Document) -> Fitted:
             joint_parts.append(JointPart(inputs, part["share"], learners))
     views: ViewModels = Joint(covariates, joint_parts)
     if "A" in state:
-        views = Added(covariates, Linear(state["A"]["coefficients"], state["A"]["intercept"]), omics, state["prior"])
+        clinical = Linear(state["A"]["coefficients"], state["A"]["intercept"])
+        views = Added(covariates, clinical, omics, state["prior"], np.ones((1, 2)))
     model = Model(_normaliser(recipe, learned["normalisation"]), views)
     return Fitted(model, document["scale"], document["features"], learned["abundance"])
 
@@ -66,7 +67,7 @@ def _normaliser(recipe: Recipe, state: Document) -> Normaliser:
 
 
 def _scaler(state: Document) -> Scaler:
-    return Scaler(state["fill"], state["centre"], state["limit"], state["factor"])
+    return Scaler(state["fill"], state["centre"], state["limit"], state["factor"], np.array([np.inf]), 0.0)
 
 
 def _omics_inputs(selection: Selection, state: Document, pool: Ints) -> OmicsInputs:

@@ -17,7 +17,7 @@ from cohortlock.tracking.store import Store
 
 def witnessed_entries(store: Store, recorded: Sequence[Entry]) -> Iterator[Entry]:
     """Deleted runs count too, until their files are gone."""
-    known = {entry.run_id for entry in recorded if entry.kind == "look"}
+    known = {entry.run_id for entry in recorded if entry.kind == "look" and entry.external.features}
     known |= {entry.data for entry in recorded if entry.kind == "development"}
     for run in reversed(store.history(simulated="false")):
         tags = run.data.tags

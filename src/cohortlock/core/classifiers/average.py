@@ -17,8 +17,8 @@ class Average(Classifier):
     name = "average"
     members: tuple[Member, ...] = field(default=(), metadata={"min_length": 2})
 
-    def parts(self, selection: Selection) -> list[tuple[Selection, Classifier]]:
-        return [part for member in self.members for part in member.classifier.parts(member.selection or selection)]
+    def pairs(self, selection: Selection) -> list[tuple[Selection, Classifier]]:
+        return [part for member in self.members for part in member.classifier.pairs(member.selection or selection)]
 
     def fit(self, training: Training) -> Learner:
         raise TypeError("An average is fitted part by part, since each may have a selection of its own.")

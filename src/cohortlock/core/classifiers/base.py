@@ -77,9 +77,14 @@ class Classifier(Step):
     @abstractmethod
     def fit(self, training: Training) -> Learner: ...
 
-    def parts(self, selection: Selection) -> list[tuple[Selection, Classifier]]:
+    def pairs(self, selection: Selection) -> list[tuple[Selection, Classifier]]:
         """The selections and classifiers whose log odds are averaged."""
         return [(selection, self)]
+
+    @property
+    def private(self) -> str:
+        """What its settings make it keep of single subjects, if anything."""
+        return ""
 
     def require_library(self) -> None:
         """Raise, with the remedy, if a library that it needs is absent."""

@@ -1,5 +1,6 @@
 """Gradient boosting by LightGBM (Ke et al. 2017)."""
 
+import re
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, Self
@@ -31,7 +32,9 @@ class LightGbmTrees(Ensemble):
         return np.asarray(self.booster.predict(x, pred_contrib=True, num_threads=1))
 
     def stored(self) -> dict[str, object]:
-        return {"text": self.booster.model_to_string()}
+        """Without each column's least and greatest value, which are some subject's and which scoring never uses."""
+        no_ranges = "feature_infos=" + " ".join(["none"] * self.booster.num_feature())
+        return {"text": re.sub(r"(?m)^feature_infos=.*", no_ranges, self.booster.model_to_string())}
 
     @classmethod
     def restored(cls, **stored: Any) -> Self:

@@ -7,7 +7,7 @@ from cohortlock.core.classifiers.ridge import Ridge
 from cohortlock.core.data import Floats
 
 LINK = "an increasing logistic link fitted to its standardised training scores"
-LINK_RIDGE = Ridge(C=0.5, min_evidence=0.1)
+LINK_RIDGE = Ridge(C=0.5, min_evidence=0.1, calibrate=False)
 
 
 def increasing_link(score: Floats, training: Training) -> Linear:

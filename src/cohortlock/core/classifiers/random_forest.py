@@ -60,6 +60,10 @@ class RandomForest(Trees):
             share=np.concatenate([tree.value[:, 0, 1] for tree in trees]),
         )
 
+    @property
+    def private(self) -> str:
+        return "with min_leaf=1, a forest's leaves are single subjects and their labels" if self.min_leaf == 1 else ""
+
     def describe(self) -> str:
         return (
             f"a random forest of {self.trees} scikit-learn trees (bootstrap rows, the square root of the columns per "

@@ -17,6 +17,10 @@ class SupportVectors(Learner):
     dual: Floats  # F x m
     intercept: Floats
 
+    @property
+    def private(self) -> str:
+        return "a support vector machine keeps its training subjects' own values, and their labels"
+
     def logit(self, design: Floats) -> Floats:
         score = radial_kernel(design, self.support, self.gamma) @ self.dual[:, :, None]
         return score[:, :, 0] + self.intercept[:, None]

@@ -29,7 +29,9 @@ def mean_and_sd(values: Floats, fill: Floats) -> tuple[Floats, Floats]:
 def scale(scaler: "Scaler", values: Floats) -> Floats:
     """Equals `Scaler.apply`. It works in place, since a second array would cost more than the sums."""
     scaled = dense(values)
-    _scale(scaled, dense(scaler.fill), dense(scaler.centre), dense(scaler.limit), dense(scaler.factor))
+    by_column = [dense(each) for each in (scaler.fill, scaler.centre, scaler.limit, scaler.factor)]
+    fill, centre, limit, factor = by_column
+    _scale(scaled, fill, centre, limit, factor, dense(scaler.level_limit), float(scaler.leak))
     return scaled
 
 
@@ -63,13 +65,28 @@ def _mean_and_sd(values: Floats, fill: Floats, mean: Floats, sd: Floats) -> None
 
 
 @compiled
-def _scale(values: Floats, fill: Floats, centre: Floats, limit: Floats, factor: Floats) -> None:
-    """`np.clip(values - centre, -limit, limit) * factor`, with `fill` for NaN."""
-    for fit in range(values.shape[0]):
-        for i in range(values.shape[1]):
-            for j in range(values.shape[2]):
-                value = values[fit, i, j]
+def _scale(
+    values: Floats, fill: Floats, centre: Floats, limit: Floats, factor: Floats, level_limit: Floats, leak: float
+) -> None:
+    """The formula of `Scaler.apply`, one sample at a time."""
+    fits, rows, columns = values.shape
+    for fit in range(fits):
+        kept = 0
+        for j in range(columns):
+            kept += factor[fit, j] > 0
+        for i in range(rows):
+            row = values[fit, i]
+            for j in range(columns):
                 other = fill[fit, j]
+                row[j] = (other if np.isnan(row[j]) else row[j]) - centre[fit, j]
+            excess = 0.0
+            if np.isfinite(level_limit[fit]):
+                total = 0.0
+                for j in range(columns):
+                    total += row[j] * (factor[fit, j] > 0)
+                level = total / max(kept, 1)
+                excess = level - max(-level_limit[fit], min(level, level_limit[fit]))
+            for j in range(columns):
                 most = limit[fit, j]
-                deviation = (other if np.isnan(value) else value) - centre[fit, j]
-                values[fit, i, j] = max(-most, min(deviation, most)) * factor[fit, j]
+                bounded = max(-most, min(row[j] - excess, most))
+                row[j] = (bounded + leak * (row[j] - bounded)) * factor[fit, j]

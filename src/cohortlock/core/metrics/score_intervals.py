@@ -1,11 +1,12 @@
 """95% intervals for an AUROC and for the difference of two, which keep their width and bounds on a small cohort."""
 
 from math import sqrt
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cohortlock.core.data import Floats, Ints
 from cohortlock.core.metrics.discrimination import delong_variance, pair_wins
 
+Area = TypeVar("Area", float, Floats)
 Z95 = 1.9599639845400536
 CROSS_VALIDATED = 1.5  # the variance of a mean fold AUROC, as a multiple of a fixed model's on as many subjects
 
@@ -16,7 +17,7 @@ class Estimate(NamedTuple):
     high: float
 
 
-def model_variance(area: float, labels: Ints) -> float:
+def model_variance(area: Area, labels: Ints) -> Area:
     """Of an AUROC that truly is `area` (Hanley and McNeil 1982; Newcombe 2006)."""
     shared_subject = (1 - area) / (2 - area) + area / (1 + area)
     pairs = int(labels.sum() * (1 - labels).sum())

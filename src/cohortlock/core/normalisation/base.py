@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from cohortlock.core.data import Floats, Ints, Measurements, Scale
+from cohortlock.core.data import Bools, Floats, Ints, Measurements, Scale
 from cohortlock.core.step import Learned, Step
 
 # From a stack's F x m training rows: each normalised matrix, with the positions of the fits that share it.
@@ -15,10 +15,19 @@ Grouping = Callable[[Ints], Iterator[tuple[Measurements, Ints]]]
 
 class Normaliser(Learned):
     scale_free: ClassVar[bool] = False  # whether only the order of a sample's values matters
+    uses_every_feature: ClassVar[bool] = False  # whether those that the model does not select move the others
 
     @abstractmethod
     def apply(self, values: Floats) -> Floats:
         """n x p. Each row depends only on its own sample and on what was learned."""
+
+    def apply_without(self, values: Floats, absent: Bools) -> Floats:
+        """For samples that were never measured on some of the training features."""
+        return self.apply(values)
+
+    def library_reads(self, values: Floats) -> Floats:
+        """The counts as they enter a sample's library size."""
+        return values
 
 
 class Normalisation(Step):

@@ -14,6 +14,7 @@ class Ranks(Samplewise):
     name = "ranks"
     scales = ("counts", "continuous")
     scale_free = True
+    uses_every_feature = True
 
     def apply(self, values: Floats) -> Floats:
         return np.array(pd.DataFrame(values.T).rank(pct=True)).T

@@ -18,6 +18,10 @@ class TmmReference(Normaliser):
     prior: float
     reference: Floats  # one training sample's counts
 
+    @property
+    def private(self) -> str:
+        return "tmm keeps one subject's counts as its reference"
+
     def apply(self, values: Floats) -> Floats:
         return LogCpm(self.prior).apply(values) - np.log2(self.factors(values))[:, None]
 

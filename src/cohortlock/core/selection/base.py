@@ -49,7 +49,7 @@ class Selection(Step):
         stack = screen.stack
         selected = self.select(screen)
         values = gather(stack.data.values, stack.rows, selected.columns)
-        scaler = scaling.fit(values, stand_ins(stack, selected.columns), selected.weight, screen.mean_sd)
+        scaler = scaling.fit(values, stand_ins(stack, selected.columns), selected.weight, screen)
         design = scaler.apply(values)
         evidence = unselected_evidence(design, stack.labels) if selected.evidence is None else selected.evidence
         return OmicsInputs(selected.columns, selected.weight, scaler), Training(design, stack.labels, evidence)
@@ -57,6 +57,10 @@ class Selection(Step):
     def width(self, features: int) -> int:
         """How many columns a fit holds at once."""
         return min(features, vars(self)["k"]) if self.top_k else features
+
+    def most_kept(self, usable: int) -> int:
+        """Its k in effect, among this many usable features."""
+        return min(usable, int(vars(self)["k"]))
 
     def with_k(self, k: int) -> Self:
         return replace(self, k=k)  # type: ignore[type-var]

@@ -27,7 +27,7 @@ class CohensD(Selection):
         kept = shortlisted.weight > 0
         values = gather(stack.data.values, stack.rows, shortlisted.columns)
         fill = stand_ins(stack, shortlisted.columns)
-        standardised = Scaling(0, None).fit(values, fill, shortlisted.weight, screen.mean_sd).apply(values)
+        standardised = Scaling(0, None, 0, False).fit(values, fill, shortlisted.weight, screen).apply(values)
         # The scaler gives the columns together a variance of 1, so each has 1 / their number.
         correlation = standardised.mT @ standardised * (kept.sum(axis=1) / values.shape[1])[:, None, None]
         alike = np.triu(np.abs(correlation) >= self.max_correlation - 1e-12, 1)

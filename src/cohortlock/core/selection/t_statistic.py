@@ -22,19 +22,27 @@ from cohortlock.core.selection.base import Selected, Selection
 @dataclass(frozen=True)
 class ModeratedT(Selection):
     name = "moderated_t"
-    k: int = field(default=200, metadata={"ge": 1})
-    max_share: float = field(default=0.2, metadata={"gt": 0, "le": 1})
-    moderation: float = field(default=2.0, metadata={"ge": 0})
+    k: int = field(default=800, metadata={"ge": 1})
+    max_share: float = field(default=1.0, metadata={"gt": 0, "le": 1})
+    moderation: float = field(default=1.0, metadata={"ge": 0})
     taper: bool = True
+    steep: bool = True
 
     def select(self, screen: Screen) -> Selected:
-        allowed = np.maximum(10, np.floor(self.max_share * screen.usable + 1e-9)).astype(int)
-        return top_by_t(screen, np.minimum(self.k, allowed), self.moderation, self.taper)
+        return top_by_t(screen, self.k_among(screen.usable), self.moderation, self.taper, self.steep)
+
+    def k_among(self, usable: Ints) -> Ints:
+        return np.clip(np.floor(self.max_share * usable + 1e-9), 10, None).clip(max=self.k).astype(int)
+
+    def most_kept(self, usable: int) -> int:
+        return min(usable, int(self.k_among(np.array(usable))))
 
     def describe(self) -> str:
-        taper = ", each weighted by the square root of its margin over the best one left out" if self.taper else ""
+        share = f" (or {self.max_share:.0%} of those filtered if that is fewer, but at least 10)" * (self.max_share < 1)
+        root = "" if self.steep else "the square root of "
+        taper = f", each weighted by {root}its margin over the best one left out" if self.taper else ""
         return (
-            f"the top {self.k} (or {self.max_share:.0%} of those filtered if that is fewer, but at least 10) by "
+            f"the top {self.k}{share} by "
             f"|mean difference| / (pooled SD + {self.moderation:g} x the mean pooled SD){taper}"
         )
 
@@ -53,7 +61,7 @@ class FTest(Selection):
         return f"the top {self.k} by the one-way F test"
 
 
-def top_by_t(screen: Screen, k: Ints, moderation: float, taper: bool) -> Selected:
+def top_by_t(screen: Screen, k: Ints, moderation: float, taper: bool, steep: bool = False) -> Selected:
     """Each fit's k largest t = |contrast| / (SD + moderation x mean SD), after Tusher et al. (2001)."""
     columns = largest_t(screen, moderation, k.max() + 1)
     contrast = np.take_along_axis(screen.contrast, columns, axis=1)
@@ -62,9 +70,14 @@ def top_by_t(screen: Screen, k: Ints, moderation: float, taper: bool) -> Selecte
     t = np.abs(contrast) / denominator
     kept = (np.arange(columns.shape[1]) < k[:, None]) & (sd > 0)
     best_left_out = np.where(kept, 0, t).max(axis=1, keepdims=True)
-    variance_by_chance = total_variance(contrast, sd, screen.stack.rows.shape[1]) / denominator**2
-    real_share = evidence(t * kept, variance_by_chance * kept, best_left_out)
-    weight = kept * (np.sqrt(np.abs(t - best_left_out) + 1e-9) if taper else 1)  # 1e-9 keeps a feature that ties
+    noise = kept * total_variance(contrast, sd, screen.stack.rows.shape[1]) / denominator**2
+    margin = kept * (np.abs(t - best_left_out) + 1e-9)  # 1e-9 keeps a feature that ties
+    if taper and steep:  # a feature counts for weight^2 t in a centroid's score
+        weight = margin
+        real_share = evidence(t, noise, margin**2 * t, margin**2 + 2 * margin * t)
+    else:
+        weight = np.sqrt(margin) if taper else kept
+        real_share = evidence(t, noise, kept * (t - best_left_out), 1)
     return Selected(columns[:, : k.max()], weight[:, : k.max()].astype(float), real_share)
 
 

@@ -30,7 +30,7 @@ def main():
     development = {read_development}
     dealt = folds.deal(development.labels)
     fold_auroc = mean_fold_aurocs(recipe, development, dealt)
-    out_of_fold = {pooling}(recipe, development, dealt)
+    out_of_fold = {out_of_fold}
     internal = Predictions({internal_split!r}, development.ids, development.labels, out_of_fold)
     model = fit_model(recipe, development.data, development.labels, levels_of(development.data.covariates))
 
@@ -41,11 +41,14 @@ def main():
     names = {names}
     (out / "predictions.csv").write_bytes(predictions_csv(names, internal, external).encode())
     (out / "result.md").write_bytes(RESULT.format_map(result_numbers(internal, fold_auroc, external)).encode())"""
-SHORT = 5  # lines
-POOLING = {"balanced_folds": "balanced_folds", "mean_of_repeats": "averaged_folds"}
+SHORT = 20  # lines
+OUT_OF_FOLD = {
+    "balanced_folds": "predict_folds(recipe, development, dealt[0], balanced_training(development.labels, dealt[0]))",
+    "mean_of_repeats": "averaged_folds(recipe, development, dealt)",
+}
 # The modules whose definitions the written code may use.
 VOCABULARY = ["publish.script.steps", "publish.script.tables", "publish.predictions", "publish.result_numbers"]
-VOCABULARY += ["readers.containers", "readers.layouts.series_matrix"]
+VOCABULARY += ["readers.containers", "readers.layouts.series_matrix", "core.folds"]
 # Each section's modules, by how their names begin.
 SECTIONS = {
     "Inputs and cross-validation": ["publish.script", "readers", "core.folds", "core.pooling"],
@@ -85,27 +88,29 @@ class Script:
     def source(self, marks: list[str], result_template: str) -> str:
         header = HEADER.format(marks="".join(f"{mark}\n" for mark in marks))
         blocks = [*self.opening, *self._sections(), f"RESULT = {long_text(result_template)}", *self.features]
-        code = "\n\n".join([*blocks, 'if __name__ == "__main__":\n    main()'])
+        code = "\n\n".join([*blocks, 'if __name__ == "__main__": main()'])
         return "\n".join([header, *import_lines(self.excerpt, code), "", code, ""])
 
     def _sections(self) -> list[str]:
-        """With their headings. Within a module, constants and short definitions stand together."""
+        """With their headings. Those of one module, or of one kind of step, stand together; so do a few."""
         blocks: list[str] = []
         headings = dict(SECTIONS)
-        last_module = ""
-        after_constant = False
+        last_group = ""
         for place, source in definitions(self.excerpt, [start for starts in SECTIONS.values() for start in starts]):
             heading = next(iter(headings), "")
             if heading and place.module.removeprefix("cohortlock.").startswith(tuple(headings[heading])):
                 del headings[heading]
                 blocks.append(f"# ---- {heading} ----\n{source}")
-            elif place.module == last_module and (after_constant or len(source.splitlines()) <= SHORT):
+            elif _group(place) == last_group or len(blocks[-1].splitlines()) <= SHORT:
                 blocks[-1] += f"\n{source}"
             else:
                 blocks.append(source)
-            last_module = place.module
-            after_constant = f"\n{INDENT}" not in source
+            last_group = _group(place)
         return blocks
+
+
+def _group(place: Place) -> str:
+    return ".".join(place.module.split(".")[:3])
 
 
 def _main(inputs: Inputs, design: Design, recipe: object, reading: ReadingCode, *, same_features: bool) -> str:
@@ -117,7 +122,7 @@ def _main(inputs: Inputs, design: Design, recipe: object, reading: ReadingCode, 
         download="    download_absent(folder, SHA256, ADDRESSES)\n" if _addresses(inputs) else "",
         read_development=reading.development,
         read_external=reading.external,
-        pooling=POOLING[design.pooling],
+        out_of_fold=OUT_OF_FOLD[design.pooling],
         internal_split=study.splits[0],
         external_split=study.splits[1],
         scoring="model.predict(cohort.data)" if same_features else by_name,

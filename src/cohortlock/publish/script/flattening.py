@@ -10,6 +10,7 @@ import sys
 import textwrap
 from abc import ABCMeta
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from cohortlock.core.step import Step
 from cohortlock.publish.script.excerpt import Excerpt
@@ -97,7 +98,7 @@ def _class_source(excerpt: Excerpt, kind: type, node: ast.ClassDef) -> str:
         if isinstance(member, Function)
     ]
     named_tuple, notes = _fields(excerpt, [*reversed(ancestors), kind])
-    notes = [*(ast.get_docstring(node) or "").splitlines()[:1], *notes]
+    notes = notes or (ast.get_docstring(node) or "").splitlines()[:1]
     if named_tuple and not methods and not kept:
         return _commented(f"{kind.__name__} = {named_tuple}", " ".join(notes))
     bases = ", ".join(filter(None, [named_tuple, *(each.__name__ for each in kept[:1])]))
@@ -135,8 +136,18 @@ def _commented(line: str, comment: str) -> str:
     return "\n".join([*textwrap.wrap(comment, WIDTH, initial_indent="# ", subsequent_indent="# "), line])
 
 
+def _is_short(node: ast.AST) -> TypeGuard[ast.FunctionDef | ast.If]:
+    if not isinstance(node, Function | ast.If) or getattr(node, "orelse", None):
+        return False
+    last = node.body[-1]
+    return last.lineno == last.end_lineno == node.lineno + 1 and not isinstance(last, ast.If | ast.For)
+
+
 def _source(module: str, node: ast.stmt) -> str:
-    """As it is written, less a fast path, empty lines, and all of a docstring but its first line."""
+    """As it is written, less a fast path, empty lines, and all of a docstring but its first line.
+
+    A function or a guard of one short statement takes one line.
+    """
     lines = parsed(module).lines
     first_line = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
     text = {number: lines[number - 1] for number in range(first_line, (node.end_lineno or 0) + 1)}
@@ -150,5 +161,12 @@ def _source(module: str, node: ast.stmt) -> str:
             text[node.lineno] += f"  # {summary}"
         else:
             text[node.body[0].lineno] = f"{' ' * node.body[0].col_offset}# {summary}"
+    for short in (inner for inner in ast.walk(node) if _is_short(inner)):
+        body = short.body[-1].lineno
+        heading, comment_mark, comment = text[short.lineno].partition("  # ")
+        one_line = f"{heading} {text[body].strip()}{comment_mark}{comment}"
+        if heading.endswith(":") and len(one_line) <= WIDTH:
+            text[short.lineno] = one_line
+            text[body] = ""
     source = "\n".join(filter(None, text.values()))
     return re.sub(r"(?<![.\w])replace\(([\w.]+), ", r"\1._replace(", source)  # named tuples have their own

@@ -61,11 +61,11 @@ def _broken(item: str, indent: int) -> str:
 
 
 def long_text(text: str) -> str:
-    """A triple-quoted string of full lines, which go on after a backslash. Each section of Markdown starts one."""
+    """A triple-quoted string of full lines, which go on after a backslash."""
     lines = [""]
     for word in re.findall(r"[^ \n]{1,40} *\n*|\s", text):
         escaped = "".join(repr(character)[1:-1] for character in word).replace('"', '\\"')
-        if len(lines[-1] + escaped) >= WIDTH - 3 or word.startswith("## "):
+        if len(lines[-1] + escaped) >= WIDTH - 3:
             lines.append("")
         lines[-1] += escaped
     return '"""\\\n' + "\\\n".join(lines) + '"""'

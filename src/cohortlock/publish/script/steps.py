@@ -11,7 +11,6 @@ import pandas as pd
 
 from cohortlock.core.clinical import levels_of
 from cohortlock.core.data import Bools, Floats, Ints, Measurements, Scale
-from cohortlock.core.folds import balanced_training
 from cohortlock.core.metrics.discrimination import auroc
 from cohortlock.core.model import fit_model
 from cohortlock.core.pooling import mean_of_repeats
@@ -81,11 +80,6 @@ def mean_fold_aurocs(recipe: Recipe, cohort: Cohort, dealt: Ints) -> dict[View, 
         for view, probability in predict_folds(recipe, cohort, folds, ~held_out).items():
             areas[view] += [auroc(cohort.labels[held], probability[held]) for held in held_out]
     return {view: float(np.mean(areas[view])) for view in VIEWS}
-
-
-def balanced_folds(recipe: Recipe, cohort: Cohort, dealt: Ints) -> dict[View, Floats]:
-    """One out-of-fold probability for each subject, from the first repeat."""
-    return predict_folds(recipe, cohort, dealt[0], balanced_training(cohort.labels, dealt[0]))
 
 
 def averaged_folds(recipe: Recipe, cohort: Cohort, dealt: Ints) -> dict[View, Floats]:

@@ -32,7 +32,7 @@ def read_features_by_samples(text: Text, omics: Omics, match: Matcher) -> Block 
         )
     loaded = table.load([feature_column], positions, omics.decimal)
     features = texts(loaded.texts[0])
-    if not table.header[0] and 1 not in positions and not omics.feature and _are_row_numbers(features):
+    if not table.header[0] and 1 not in positions and not omics.feature and are_row_numbers(features):
         feature_column = 1
         [features] = table.texts([feature_column])
 
@@ -69,6 +69,6 @@ def _feature_column(table: Table, omics: Omics) -> int:
     return next(named, 0) if table.header[0] else 0
 
 
-def _are_row_numbers(cells: list[str]) -> bool:
+def are_row_numbers(cells: list[str]) -> bool:
     """What R and pandas write in front of each row unless told not to."""
     return set(cells) <= {"", *map(str, range(len(cells) + 1))}

@@ -1,0 +1,2 @@
+# log_cpm for counts, none for continuous data.
+name: plain
