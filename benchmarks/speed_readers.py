@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from common import header, row, timed
 
-from cohortlock.readers.source import open_source
+from cohortlock.readers.source import Source, open_source
 from cohortlock.readers.study import Omics, Outcome, Samples, Study
 
 
@@ -31,7 +31,38 @@ def files(times):
     yield "samples.csv", None, matrix(100 * times, 25, False), {}
 
 
+def per_sample_files(samples=500, genes=60_000):
+    """HTSeq's and Salmon's, against a loop of `read_csv` and one `concat`."""
+    header("500 files of 60,000 genes", "pandas, s", "cohortlock, s", "Ratio")
+    rng, ids = np.random.default_rng(0), [f"S{i}" for i in range(samples)]
+    names = pd.Index([f"ENSG{j:011}" for j in range(genes)], name="Name")
+    counts = pd.Series(rng.poisson(np.exp(rng.normal(3, 2, genes))), names, name="NumReads")
+    salmon = pd.DataFrame(
+        {"Length": 1500, "EffectiveLength": 1320.5, "TPM": (counts / 7).round(6), "NumReads": counts + 0.5}
+    )
+    for tool, text, options in (
+        ("HTSeq", counts.to_csv(sep="\t", header=False) + "__no_feature\t9\n", {"header": None}),
+        ("Salmon", salmon.to_csv(sep="\t"), {"usecols": ["Name", "NumReads"]}),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder) / f"{sample}.tsv" for sample in ids]
+            for path in paths:
+                path.write_text(text)
+            study = Study(
+                "x", Samples(("S0.tsv",), ""), Omics(("*.tsv",), "per_sample", "counts"), Outcome("y", "1", "0")
+            )
+
+            def loop(paths=paths, options=options):
+                return pd.concat([pd.read_csv(path, sep="\t", index_col=0, **options) for path in paths], axis=1)
+
+            theirs = timed(loop)[0]
+            ours, block = timed(Source(study, {}, tuple(paths)).measurements, ids, ids)
+            assert block.values.shape == (samples, genes)
+            row(tool, f"{theirs:.1f}", f"{ours:.1f}", f"{ours / theirs:.2f}")
+
+
 def readers():
+    per_sample_files()
     header("File", "MB", "pandas, ms", "cohortlock, ms", "Ratio")
     for times in (1, 10):
         for name, layout, frame, options in files(times):

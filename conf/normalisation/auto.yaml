@@ -1,2 +1,2 @@
-# capped_cpm for counts, standardised for continuous data.
+# capped_cpm for counts, log_tpm for TPM, log_intensity for intensities, standardised for continuous data.
 name: auto

@@ -1,2 +1,2 @@
-# log_cpm for counts, none for continuous data.
+# As auto, but log_cpm for counts and none for continuous data.
 name: plain

@@ -73,11 +73,13 @@ COMMANDS = {
         "[FILE] samples=FILE omics=FILE",
     ),
     "init": Help(
-        "Draft a study file, or with cohort= its external part. Join files with commas.",
+        "Draft a study file, or with cohort= its external part. Join files with commas, or give a pattern.",
         ("out", "cohort"),
         "SAMPLES OMICS",
     ),
-    "inspect": Help("Describe the development cohort as it will be read.", STUDY),
+    "inspect": Help(
+        "Describe the development cohort as it will be read. With out=FOLDER, write it there.", (*STUDY, "out")
+    ),
     "fetch": Help("Download a study's pinned files.", STUDY),
     "ui": Help("Open MLflow on this computer.", ("study", "workdir", "port")),
 }

@@ -1,7 +1,7 @@
 """The scikit-learn face of a recipe."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from cohortlock.audits.permutation import PermutationResult, Procedure
 from cohortlock.audits.workers import Workers
 from cohortlock.core import fitted
-from cohortlock.core.data import MAX_TRAINING_ROWS, Floats, Ints, Measurements
+from cohortlock.core.data import MAX_TRAINING_ROWS, Floats, Ints, Measurements, Scale
 from cohortlock.core.development import cross_validate
 from cohortlock.core.folds import Folds
 from cohortlock.core.metrics.decisions import THRESHOLD
@@ -37,7 +37,8 @@ class OmicsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    scale : "counts" or "continuous"
+    scale : "counts", "tpm", "intensity" (unlogged; 0 is not measured) or "continuous".
+    insist : whether to go on when the values contradict the scale.
     clinical : the names (for an array, the positions) of the covariate columns. All others are omics.
     normalisation, selection, classifier : a name from conf/, or a mapping of "name" and settings.
     filter, scaling : mappings of settings, as in conf/config.yaml.
@@ -53,7 +54,8 @@ class OmicsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        scale: Literal["counts", "continuous"] = "counts",
+        scale: Scale = "counts",
+        insist: bool = False,
         clinical: Sequence[str | int] | None = None,
         normalisation: Choice = "auto",
         selection: Choice = "moderated_t",
@@ -63,6 +65,7 @@ class OmicsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         view: Literal["clinical_only", "omics_only", "combined"] = "combined",
     ) -> None:
         self.scale = scale
+        self.insist = insist
         self.clinical = clinical
         self.normalisation = normalisation
         self.selection = selection
@@ -74,8 +77,8 @@ class OmicsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
-        tags.input_tags.allow_nan = self.scale == "continuous"
-        tags.input_tags.positive_only = self.scale == "counts"
+        tags.input_tags.allow_nan = self.scale != "counts"
+        tags.input_tags.positive_only = self.scale != "continuous"
         return tags
 
     def fit(self, X: Any, y: Any) -> "OmicsClassifier":
@@ -120,8 +123,8 @@ def _as_frame(X: Any) -> pd.DataFrame:
 
 
 def _problem(model: OmicsClassifier, X: Any, y: Any) -> _Problem:
-    if model.scale not in ("counts", "continuous") or model.view not in VIEWS_BY_NAME:
-        raise CohortlockError(f"`scale` is 'counts' or 'continuous', and `view` is one of {listed(VIEWS_BY_NAME)}.")
+    if model.scale not in get_args(Scale) or model.view not in VIEWS_BY_NAME:
+        raise CohortlockError(f"`scale` is one of {listed(get_args(Scale))}, and `view` of {listed(VIEWS_BY_NAME)}.")
     if y is None:
         raise CohortlockError("OmicsClassifier requires y to be passed, but the target y is None.")
     indexed = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series)
@@ -138,7 +141,7 @@ def _problem(model: OmicsClassifier, X: Any, y: Any) -> _Problem:
         raise CohortlockError(f"{len(labels):,} samples are over the limit of {MAX_TRAINING_ROWS:,}.")
     recipe = build_recipe(model.get_params(), model.scale)
     clinical: Iterable[object] = [] if model.clinical is None else np.atleast_1d(np.array(model.clinical, object))
-    data = training_data(frame, model.scale, [str(name) for name in clinical])
+    data = training_data(frame, model.scale, [str(name) for name in clinical], insist=model.insist)
     if reason := unsuitable(recipe, data):
         raise CohortlockError(f"The selection cannot run: {reason}.")
     return _Problem(recipe, data, labels, classes)

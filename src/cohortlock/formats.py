@@ -57,7 +57,8 @@ def _from_format_1(kind: str, document: Document) -> Document:
     """The keys that format 2 adds or changes."""
     if kind == "config.json":
         samples = document["study"]["samples"] | {"missing": MISSING_IN_FORMAT_1}
-        study = document["study"] | {"samples": samples}
+        omics = document["study"]["omics"] | {"conventions": "0.1.0"}
+        study = document["study"] | {"samples": samples, "omics": omics}
         recipe = with_later_settings(document["recipe"])
         return {"study": study, "recipe": recipe, "pooling": "mean_of_repeats", "features": []}
     if kind == "findings.json":

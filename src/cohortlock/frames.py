@@ -12,15 +12,21 @@ from cohortlock.core.data import Covariates, Floats, Measurements, Scale
 from cohortlock.core.fitted import Fitted
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.names import plain
+from cohortlock.readers.scales import contradiction, zeros_as_missing
 from cohortlock.readers.study import MISSING
 
 
-def training_data(frame: pd.DataFrame, scale: Scale, clinical: Collection[str]) -> Measurements:
+def training_data(frame: pd.DataFrame, scale: Scale, clinical: Collection[str], *, insist: bool) -> Measurements:
     """Every column but the `clinical` ones is omics. A covariate is a number or a category by what it holds."""
     positions = _positions(frame, clinical)
     covariates = {name: _inferred(frame.iloc[:, positions[name]]) for name in clinical}
     features = sorted(positions.keys() - set(clinical))
-    return Measurements(_omics(frame, [positions[name] for name in features], scale), features, scale, covariates)
+    values = _omics(frame, [positions[name] for name in features], scale)
+    if not insist and (guess := contradiction(values, scale)):
+        raise CohortlockError(
+            f"The values do not suit scale={scale!r}: {guess.why}. Pass scale={guess.scale!r}, or insist=True."
+        )
+    return Measurements(values, features, scale, covariates)
 
 
 def new_data(frame: pd.DataFrame, fitted: Fitted) -> Measurements:
@@ -66,7 +72,12 @@ def _omics(frame: pd.DataFrame, positions: list[int], scale: Scale) -> Floats:
             "Negative values in data, NaN or a sample with no reads: these are not counts. For other measurements, "
             "use scale='continuous'."
         )
-    return values
+    if scale in ("tpm", "intensity") and ((values < 0).any() or not (values > 0).any(axis=1).all()):
+        raise CohortlockError(
+            f"Negative values in data, or a sample with no values: that does not suit scale={scale!r}. If they are "
+            "logged, use scale='continuous'."
+        )
+    return zeros_as_missing(values, scale)
 
 
 def _inferred(column: pd.Series) -> NDArray[Any]:

@@ -25,13 +25,14 @@ STEPS_IN_CONF = ("normalisation", "selection", "classifier")
 CHOICES = [f"{group}={path.stem}" for group in STEPS_IN_CONF for path in sorted((ROOT / "conf" / group).glob("*.yaml"))]
 BY_SCALE = ("normalisation=auto", "normalisation=plain")
 DEFAULTS = (*BY_SCALE, "selection=moderated_t", "classifier=ridge")
+SCALES = {"none": "continuous", "standardised": "continuous", "log_tpm": "tpm", "log_intensity": "intensity"}
 GENES = [f"SIM{j + 1:06}" for j in range(300)]
 
 
 @pytest.fixture(scope="module", params=[choice for choice in CHOICES if choice not in DEFAULTS])
 def case(request, tmp_path_factory):
     """The recipe, and the scale that it runs on."""
-    words, scale = [request.param], "continuous" if request.param.endswith(("=none", "=standardised")) else "counts"
+    words, scale = [request.param], SCALES.get(request.param.partition("=")[2], "counts")
     if request.param.endswith("gene_sets"):
         path = tmp_path_factory.mktemp("sets") / "my sets, v1.gmt"
         path.write_text("".join(f"set{i}\tnote\t" + "\t".join(GENES[i * 20 : i * 20 + 20]) + "\n" for i in range(5)))
@@ -48,6 +49,7 @@ def cohort(scale, seed=0, planted=False, n=63):
     values[:, :20] = (values[:, :20] * (1 + 5 * y[:, None] * planted)).round()
     if scale == "continuous":
         values = np.where(rng.random(values.shape) < 0.05, np.nan, np.log1p(values))
+    values = values + (scale == "intensity")
     clinical = {"age": rng.normal(size=n), "site": rng.choice(["a", "b", "c", ""], n).astype(object)}
     return Measurements(values, GENES, scale, clinical), y
 

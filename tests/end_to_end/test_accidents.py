@@ -58,7 +58,7 @@ def test_dropping_the_largest_genes_or_logging_gives_no_second_look(looked, chan
     """S3."""
     looked.counts = change(looked.counts).rename(index="{}b".format)
     looked.samples = looked.samples.rename(index="{}b".format)
-    looked.study["omics"]["scale"] = "continuous"
+    looked.study["omics"] |= {"scale": "continuous", "insist": True}
     looked.save()
     looked.lock()
     assert "already scored" in looked("final", fails=True)
@@ -163,9 +163,9 @@ def test_a_copy_without_its_files_writes_nothing_into_the_original(once, looked)
 
 def test_runs_on_another_scale_are_not_compared(lab):
     """S10."""
-    lab("develop", "study.omics.scale=continuous")
+    lab("develop", "study.omics.scale=continuous", "study.omics.insist=true")
     lab("develop")
-    assert "none / " not in lab("compare")
+    assert "standardised / " not in lab("compare")
     lab.lock()
     assert [run.data.params["normalisation"] for run in lab.runs("lock")] == ["capped_cpm"]
 

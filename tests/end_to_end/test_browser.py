@@ -77,7 +77,7 @@ def test_the_mlflow_ui_compares_candidates_and_shows_the_result(page, tmp_path):
         page.get_by_role("columnheader", name="oof_auroc_C").first.wait_for()
         area = summary["metrics"]["internal_oof_c1"]["combined"]["fold_auroc"]
         page.get_by_role("gridcell", name=str(area)[:4]).first.wait_for()
-        for recipe in ("capped_cpm / pca / ridge", "log_cpm / f_test / ridge"):
+        for recipe in ("capped_cpm / pca / ridge", "capped_cpm / f_test / ridge"):
             page.get_by_role("row").filter(has=page.get_by_text(recipe, exact=True)).get_by_role(
                 "checkbox"
             ).first.check()

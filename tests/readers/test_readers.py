@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from cohortlock.errors import CohortlockError
 from cohortlock.readers import join as join_module
-from cohortlock.readers import source as source_module
+from cohortlock.readers import measurements as measurements_module
 from cohortlock.readers import text as text_module
 from cohortlock.readers.layouts.series_matrix import read_series_matrix
 from cohortlock.readers.numbers import parse_numbers
@@ -142,11 +142,15 @@ def test_every_form_gives_the_clean_result(tmp_path, form, layout):
         ({"omics": text_of(MATRIX)[:-6]}, "may be cut short"),
         ({"omics": ""}, "does not start with a header"),
         ({"omics": "\0\1\2"}, "is not text"),
-        ({"omics": changed(WIDE, 0, 2, "Status"), "layout": "samples_by_features"}, "is among the features"),
+        (
+            {"omics": changed(WIDE, 0, 2, "Status"), "layout": "samples_by_features"}
+            | {"omics_keys": {"features": {"first": "NA", "last": "Status"}}},
+            "is among the features",
+        ),
         ({"sample_keys": {"time": "sex"}, "clinical": []}, "numeric column 'sex'"),
         ({"clinical": ["status"]}, "cannot be a covariate"),
         ({"typo": 1}, "unknown key 'typo'"),
-        ({"omics_keys": {"scale": "tpm"}}, "omics.scale: Input should be 'counts' or 'continuous'"),
+        ({"omics_keys": {"scale": "fpkm"}}, "omics.scale: Input should be 'counts', 'tpm', "),
     ],
 )
 def test_a_bad_input_is_named_and_nothing_is_written(tmp_path, inputs, message):
@@ -165,7 +169,8 @@ def test_a_truncated_container_is_refused(tmp_path, form):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(text_module, "MAX_BYTES"), (source_module, "MAX_SAMPLES"), (join_module, "MAX_FEATURES")]
+    ("module", "limit"),
+    [(text_module, "MAX_BYTES"), (measurements_module, "MAX_SAMPLES"), (join_module, "MAX_FEATURES")],
 )
 def test_size_limits(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)
@@ -185,6 +190,11 @@ def test_files_may_split_the_features_or_the_samples(tmp_path):
 def test_an_assay_of_other_samples_is_not_a_feature(tmp_path):
     cohort = read(tmp_path, omics=[*LONG, ["external", "theirs", "not a number"]], layout="long")
     assert cohort.data.features == ["A[1]:x", "NA"]
+
+
+def test_a_slip_in_one_rows_feature_is_named(tmp_path):
+    cohort = read(tmp_path, omics=changed(LONG, 2, 1, "a[1]:X"), layout="long")
+    assert "'a[1]:X', 'A[1]:x' of o plain.csv are spelled almost alike" in cohort.omics.notes[0]
 
 
 def test_one_sample_under_an_empty_corner(tmp_path):
@@ -362,7 +372,7 @@ def test_featurecounts_bam_paths(shared, tmp_path):
 )
 def test_olink_exports(shared, tmp_path, name, sep, ids):
     path = shared / f"data/formats/olink/{name}.csv.gz"
-    rows = pd.read_csv(path, sep=sep).query("SampleID in @ids and Assay != 'CTRL'")
+    rows = pd.read_csv(path, sep=sep).query("SampleID in @ids")
     apart, averaged = (omics_of(tmp_path, path, ids, layout="long", **rule) for rule in ({}, {"repeats": "mean"}))
     assert len(apart.features) == rows["OlinkID"].nunique()
     assert apart.notes[0].startswith("2 control samples")

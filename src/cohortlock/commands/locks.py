@@ -67,7 +67,7 @@ def _first_named(request: Request, store: Store, run_ids: list[str]) -> Lock:
 
 
 def _lock_runs(project: Project) -> list[str]:
-    """Newest first. Failing any, those that had these data with other features or spellings of a missing value."""
+    """Newest first. Failing any, those that had these data with other features, or read otherwise."""
     store = project.logbook.store
     if runs := project.logbook.own(store.search(stage="lock", data=project.data.identity.digest)):
         return [run.info.run_id for run in runs]
@@ -75,7 +75,7 @@ def _lock_runs(project: Project) -> list[str]:
     run_ids = []
     for run in project.logbook.own(store.search(stage="lock")):
         config = run_config(store, run.info.run_id)
-        reading = (config.study.samples.missing, config.features)
+        reading = (config.study.samples.missing, config.study.omics.conventions, config.features)
         if reading not in digests:
             try:
                 digests[reading] = _as_locked(project, config).data.identity.digest
@@ -88,7 +88,7 @@ def _lock_runs(project: Project) -> list[str]:
 
 def _as_locked(project: Project, locked: RunConfig) -> Project:
     inputs = project.data.inputs
-    location = inputs.location.as_locked(locked.study.samples.missing, locked.features)
+    location = inputs.location.as_locked(locked.study, locked.features)
     if (location.study, locked.features) == (inputs.study, inputs.features):
         return project
     return project_of(project.request, project.workspace, read_development(project.request, location))

@@ -16,7 +16,9 @@ from cohortlock.publish.predictions import csv_text
 from cohortlock.readers.cohort import Unlabelled
 from cohortlock.readers.external import ExternalCohort
 from cohortlock.readers.ids import match_ids
+from cohortlock.readers.paths import all_there
 from cohortlock.readers.remarks import reading_remarks
+from cohortlock.readers.samples import require_one_row_each
 from cohortlock.readers.source import open_source
 from cohortlock.readers.study import Study
 from cohortlock.readers.validity import check_measurements
@@ -114,8 +116,8 @@ def _open(request: Request, workspace: Workspace) -> tuple[Lock, Study, Developm
         return lock, project.data.inputs.study, project.data
     store = open_store(workspace)
     lock = lock_by_id(request, store, request.options.run_id)
-    location = locate(request, workspace).as_locked(lock.study.samples.missing, run_config(store, lock.run_id).features)
-    if not all((location.folder / file).exists() for file in location.study.files):
+    location = locate(request, workspace).as_locked(lock.study, run_config(store, lock.run_id).features)
+    if not all_there(location.study.files, location.folder):
         return lock, location.study, None
     try:
         return lock, location.study, read_development(request, location)
@@ -134,8 +136,9 @@ def _read(lock: Predictor, samples: Path, omics: Path, id_map: Path | None) -> t
     fitted = lock.fitted
     require_scale(fitted, study.omics.scale, study.name)
     source = open_source(study, user_path("."))
-    if source.table.empty or source.table.index.has_duplicates:
-        raise CohortlockError(f"{samples.name} must list each new sample once.")
+    if source.table.empty:
+        raise CohortlockError(f"{samples.name} lists no sample.")
+    require_one_row_each(source.table, study)
     external = ExternalCohort(study.name, source, fitted.scale).matched_to(fitted.features, id_map, "id_map=")
     source = external.source
     new = source.samples(source.table, fitted.levels, source.table.index)

@@ -8,15 +8,17 @@ from cohortlock.caveats import Caveat, gravest_first
 from cohortlock.commands.configs import CONF
 from cohortlock.commands.destination import Outputs
 from cohortlock.commands.ledgers import ledger_of
-from cohortlock.commands.request import Request
+from cohortlock.commands.request import CHOOSING, Request
 from cohortlock.data.simulate import Simulation
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.explain.flags import flags
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.identity import cohort_digest
 from cohortlock.readers.inputs import Inputs, Location, open_inputs
+from cohortlock.readers.paths import all_there
 from cohortlock.readers.study import Study
 from cohortlock.readers.study_file import build_study, overridden, read_study_file
+from cohortlock.readers.validity import require_declared_scale
 from cohortlock.schema import as_plain, digest, validated
 from cohortlock.seal.ledger import Ledger
 from cohortlock.seal.lock import DataIdentity
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from cohortlock.tracking.documents import RunConfig
     from cohortlock.tracking.logbook import Logbook
     from cohortlock.tracking.store import Store
+
+DEVELOPING = ("develop", *CHOOSING)  # a lock that exists can still be used, with a warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +69,8 @@ def project_of(request: Request, workspace: Workspace, data: DevelopmentData) ->
     if data.inputs.study.mixes_scales:
         request = request.across_scales()
     request.recipes(data.inputs.study.omics.scale)
+    if request.command in DEVELOPING:
+        require_declared_scale(data.cohort.omics, data.inputs.study.omics)
     if request.command in ("run", "develop"):
         request.protocol.require_enough(data.cohort.labels)
     from cohortlock.tracking.logbook import Logbook
@@ -117,7 +123,7 @@ def logged_location(request: Request, workspace: Workspace, logged: "RunConfig")
     options = request.options
     study = build_study(overridden(as_plain(logged.study), request.study_overrides), "The logged study")
     places = [workspace.folder / logged.relative_folder, logged.folder]
-    holding = [place for place in places if all((place / file).exists() for file in study.files)]
+    holding = [place for place in places if all_there(study.files, place)]
     otherwise = _own_folder(workspace, study, logged.simulation) if logged.simulation or study.pins else logged.folder
     folder = user_path(options.data_dir) if options.data_dir else [*holding, otherwise][0].resolve()
     return Location(study, folder, logged.simulation, logged.data.unpinned or options.pins == "ignore", logged.features)

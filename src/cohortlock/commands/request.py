@@ -29,6 +29,7 @@ POSITIONAL = {  # where too few are given, the first ones are left out
 OWN_KEYS = {
     "verify": ("execute",),
     "init": ("out",),
+    "inspect": ("out",),
     "export": ("out",),
     "predict": ("out", "id_map"),
     "validate": ("id_map",),
@@ -140,6 +141,8 @@ def parse_request(command: str, arguments: Sequence[str]) -> Request:
         key, equals, value = word.lstrip("+").partition("=")
         if len(unnamed) < len(positional) and (not equals or Path(word).exists()):
             unnamed.append(word)
+        elif command == "init" and not equals:  # the shell has expanded a pattern
+            unnamed[-1] += f",{word}"
         elif not equals:
             raise CohortlockError(f"{word!r} is not a setting of `{command}`. Settings look like study=demo.")
         elif key in text_keys:

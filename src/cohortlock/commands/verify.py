@@ -48,6 +48,7 @@ def _contract_of_study(inputs: Inputs, cohort: str | None) -> Contract:
     def expected(name: str, source: Source, role: Role) -> ExpectedSplit:
         visits, _ = visits_of(source.table, source.study, role)
         rows, _ = baseline_of(visits, source.study)
+        rows = rows.loc[source.measurements(rows.index, source.table.index).samples]
         ids = [str(spreadsheet_text(sample)) for sample in rows.index]
         return ExpectedSplit(name, dict(zip(ids, labels_of(rows, source.study).tolist(), strict=True)))
 

@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Covariates = dict[str, NDArray[Any]]  # numbers with NaN for missing, or text with "" for missing
-Scale = Literal["counts", "continuous"]
+Scale = Literal["counts", "tpm", "intensity", "continuous"]
 
 MAX_TRAINING_ROWS = np.iinfo(np.int16).max  # the compiled loops number and count rows in 16 bits
 

@@ -22,7 +22,7 @@ class Fitted(Learned):
     model: Model
     scale: Scale
     features: list[str]
-    abundance: Floats  # each feature's share of the training reads; zeros for continuous data
+    abundance: Floats  # each feature's share of the training reads; zeros unless they are counts
 
     @property
     def levels(self) -> Levels:

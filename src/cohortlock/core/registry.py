@@ -21,6 +21,8 @@ from cohortlock.core.joint import Joint
 from cohortlock.core.normalisation.base import Normalisation
 from cohortlock.core.normalisation.capped_cpm import CappedCpm
 from cohortlock.core.normalisation.log_cpm import LogCpm
+from cohortlock.core.normalisation.log_intensity import LogIntensity
+from cohortlock.core.normalisation.log_tpm import LogTpm
 from cohortlock.core.normalisation.median_of_ratios import MedianOfRatios
 from cohortlock.core.normalisation.none import AsMeasured
 from cohortlock.core.normalisation.ranks import Ranks
@@ -41,6 +43,7 @@ from cohortlock.formats import Document, without_later_settings
 from cohortlock.schema import digest, validated
 
 NORMALISATIONS: list[type[Normalisation]] = [CappedCpm, Standardised, LogCpm, Tmm, MedianOfRatios, Ranks, AsMeasured]
+NORMALISATIONS += [LogTpm, LogIntensity]
 SELECTIONS: list[type[Selection]] = [ModeratedT, CohensD, FTest, TopVariance, AllFeatures, Pca, GeneSets]
 CLASSIFIERS: list[type[Classifier]] = [Ridge, ElasticNet, DiagonalLda, Svc, RandomForest, LightGbm, XgBoost, Average]
 STEPS: dict[str, list[type[Step]]] = {
@@ -55,9 +58,10 @@ DEFAULT_MEMBERS = [
     {"classifier": "svc"},
     {"classifier": "diagonal_lda", "selection": "f_test"},
 ]
+LOGS = {"tpm": LogTpm.name, "intensity": LogIntensity.name}
 BY_SCALE = {  # names that stand for the normalisation that suits the scale
-    "auto": {"counts": CappedCpm.name, "continuous": Standardised.name},
-    "plain": {"counts": LogCpm.name, "continuous": AsMeasured.name},
+    "auto": {"counts": CappedCpm.name, "continuous": Standardised.name, **LOGS},
+    "plain": {"counts": LogCpm.name, "continuous": AsMeasured.name, **LOGS},
 }
 Spec = Mapping[str, Any]  # as in a YAML config or a logged JSON document
 

@@ -20,18 +20,18 @@ class Filter(Step):
     max_missing: float = field(default=0.2, metadata={"ge": 0, "lt": 1})
 
     def detected(self, data: Measurements) -> Bools:
-        if data.scale == "counts":
-            least_count: Floats = self.min_cpm * data.values.sum(axis=1, keepdims=True) / 1e6
+        if data.scale in ("counts", "tpm"):
+            least_count: Floats = self.min_cpm * np.nansum(data.values, axis=1, keepdims=True) / 1e6
             return data.values >= least_count
         return ~np.isnan(data.values)
 
     def least(self, scale: Scale, rows: int) -> int:
         """In how many of this many training rows a feature must be detected."""
-        share = self.min_expressed if scale == "counts" else 1 - self.max_missing
+        share = self.min_expressed if scale in ("counts", "tpm") else 1 - self.max_missing
         return ceil(rows * share - 1e-9)
 
     def describe(self, scale: Scale = "counts") -> str:
-        if scale == "counts":
+        if scale in ("counts", "tpm"):
             return f"genes with at least {self.min_cpm:g} CPM in at least {self.min_expressed:.0%} of training samples"
         kept = f"features missing in at most {self.max_missing:.0%} of training samples"
         return f"{kept}, with training-median imputation"

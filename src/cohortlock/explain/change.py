@@ -5,7 +5,7 @@ from math import ceil
 
 import pandas as pd
 
-from cohortlock.core.normalisation.log_cpm import LogCpm
+from cohortlock.core.normalisation.logs import as_logs
 from cohortlock.explain.ranking import RANKED, cohens_d
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.samples import read_covariate, subjects_of
@@ -30,8 +30,8 @@ def change_over_time(source: Source, cohort: Cohort, visits: pd.DataFrame, ranki
     time = read_covariate(visits, Covariate(str(study.samples.time), type="number"), study)
     timeline = pd.DataFrame({"subject": subjects_of(visits, study), "time": time}).dropna()
     timeline = timeline[timeline["subject"].isin(label_of.index)].sort_index().sort_values("time", kind="stable")
-    block = source.measurements(timeline.index, source.table.index, required=False)
-    values = LogCpm().apply(block.values) if study.omics.scale == "counts" else block.values
+    block = source.measurements(timeline.index, source.table.index)
+    values = as_logs(block.values, study.omics.scale, prior=0.25)
     measured = pd.DataFrame(values, block.samples, block.features)
     timeline = timeline.loc[block.samples].reset_index(names="id")
     first = timeline.drop_duplicates("subject", keep="first")

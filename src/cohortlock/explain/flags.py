@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from cohortlock.caveats import Caveat
 from cohortlock.core.data import Floats, Ints, Measurements, is_missing
-from cohortlock.core.normalisation.log_cpm import LogCpm
+from cohortlock.core.normalisation.logs import as_logs
 from cohortlock.errors import listed
 from cohortlock.explain.confounding import confounded_columns, pearson_p
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.respelling import covariate_column
 from cohortlock.readers.samples import column_of
+from cohortlock.readers.scales import contradiction, zeros_as_missing
 from cohortlock.readers.study import Study
 
 SURPRISING = 1e-3  # a pattern must be rarer than this by chance to be flagged
@@ -83,12 +84,13 @@ def _gives_away(values: NDArray[Any], labels: Ints) -> bool:
 
 
 def _centred_values(data: Measurements) -> Floats:
-    """For counts, the log CPM of the abundant genes. A missing value counts as its feature's mean."""
-    values = data.values
-    if data.scale == "counts":
+    """Logs, for counts and TPM those of the abundant genes. A missing value counts as its feature's mean."""
+    guess = contradiction(data.values, data.scale)
+    scale = guess.scale if guess and not (data.values < 0).any() else data.scale
+    values = as_logs(zeros_as_missing(data.values, scale), scale)
+    if scale in ("counts", "tpm"):
         genes = min(MOST_GENES, max(10, len(data.features) // 4))
-        abundant = np.argsort(-values.sum(axis=0), kind="stable")[:genes]
-        values = LogCpm(prior=1).apply(values)[:, abundant]
+        values = values[:, np.argsort(-data.values.sum(axis=0), kind="stable")[:genes]]
     frame = pd.DataFrame(values)
     return np.asarray((frame - frame.mean()).fillna(0))
 

@@ -1,6 +1,6 @@
 """A cohort as it was read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
@@ -23,6 +23,7 @@ class Unlabelled:
     data: Measurements
     rows: pd.DataFrame  # these samples' rows of the sample table, as text
     omics: Block  # the values again, with their batches and how they were read
+    left_out: dict[str, list[str]] = field(default_factory=dict, kw_only=True)  # samples without values, by the reason
 
     @property
     def ids(self) -> list[str]:

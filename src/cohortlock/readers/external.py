@@ -69,7 +69,7 @@ class ExternalCohort:
     def matched_to(self, development: list[str], id_map: Path | None, key: str) -> "ExternalCohort":
         """With its features under these names of development's. `key` is the setting that names an `id_map`."""
         source = self.source
-        theirs = source.measurements(self.ids(), source.table.index, required=False).features
+        theirs = source.measurements(self.ids(), source.table.index).features
         matched = match_features(theirs, development, id_map, key)
         if any(their != our for their, our in matched.items()):
             source = replace(source, features=matched)

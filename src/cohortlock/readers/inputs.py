@@ -11,11 +11,12 @@ from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.download import sha256_of
 from cohortlock.readers.external import ExternalCohort, open_external
+from cohortlock.readers.paths import all_there
 from cohortlock.readers.pins import broken_pins, download_absent
 from cohortlock.readers.remarks import check_respellings, reading_remarks
 from cohortlock.readers.samples import read_covariate, visits_of
 from cohortlock.readers.source import Source, open_source
-from cohortlock.readers.study import MISSING, Covariate, Study
+from cohortlock.readers.study import Covariate, Study
 from cohortlock.readers.validity import check_cohort
 
 
@@ -27,12 +28,10 @@ class Location:
     ignore_pins: bool
     features: tuple[str, ...] | None = None  # see `Inputs.features`; None: those that the declared cohorts share
 
-    def as_locked(self, missing: tuple[str, ...], features: tuple[str, ...]) -> "Location":
-        """With a lock's features; and its spellings of a missing value, unless the study has a list of its own."""
+    def as_locked(self, locked: Study, features: tuple[str, ...]) -> "Location":
+        """To be read as a lock read it, with its features."""
         location = replace(self, features=features) if features or self.study.external else self
-        if self.study.samples.missing != MISSING:
-            return location
-        return replace(location, study=replace(self.study, samples=replace(self.study.samples, missing=missing)))
+        return replace(location, study=self.study.read_as(locked))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +110,7 @@ def open_inputs(location: Location, *, download: bool) -> Inputs:
     notes = []
     measured = source.cohort("development").data.features if study.external else []
     for name, cohort in study.external.items():
-        if all((folder / Path(file).expanduser()).is_file() for file in cohort.files):
+        if all_there(cohort.files, folder):
             externals[name] = open_external(study, name, folder, measured)
         elif location.features is None:
             notes.append(f"The files of the cohort {name!r} are not there, so its features were not considered.")

@@ -15,6 +15,10 @@ from cohortlock.readers.study import Omics
 MAX_FEATURES = 250_000
 
 
+class RepeatedFeaturesError(CohortlockError):
+    """`init` drafts a rule for them."""
+
+
 def join_blocks(blocks: list[Block], ids: list[str], matched: dict[str, str], omics: Omics) -> Block:
     """One matrix from all files, with the declared rule for cells that are given more than once."""
     names = [pa.array(block.features, pa.string()) for block in blocks]
@@ -49,7 +53,7 @@ def join_blocks(blocks: list[Block], ids: list[str], matched: dict[str, str], om
                 batches[row, columns] = block.batches[source]
     if omics.repeats is None and times.max() > 1:
         repeated = times > 1
-        raise CohortlockError(
+        raise RepeatedFeaturesError(
             f"{listed(omics.files)}: the features {listed(features[repeated.any(axis=0)])} occur more than once for "
             f"{listed(np.array(ids)[repeated.any(axis=1)], 3)}. If these are names that a spreadsheet turned into "
             "dates, restore them. If they are repeated measurements, set `omics.repeats` to mean or sum."

@@ -13,6 +13,7 @@ from cohortlock.core.data import Floats
 from cohortlock.errors import CohortlockError
 from cohortlock.readers.study import MISSING, Decimal
 
+NO_VALUE = (*MISSING, "filtered")  # the last is Spectronaut's
 LARGEST_VALUE = 1e15  # of any measurement or covariate
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}(MARK\d{3})+"
@@ -41,7 +42,7 @@ def parse_numbers(cells: pa.ChunkedArray, place: Callable[[int], str], decimal: 
             raise CohortlockError(f"{place(int(np.argmax(codes == code)))}: {typed[code].as_py()!r} {why}")
 
     text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(typed)), "\u2212", "-")
-    text = pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
+    text = pc.if_else(pc.is_in(text, pa.array(NO_VALUE)), None, text)
     text = pc.replace_substring_regex(text, SPACED_THOUSANDS, r"\1")
     unclear = pc.match_substring_regex(text, r",|\..*\.")
     if decimal is None and pc.any(unclear).as_py():

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,19 @@ from cohortlock.caveats import Caveat
 from cohortlock.core.data import is_missing
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.cohort import Unlabelled
+from cohortlock.readers.ids import look_measured
 from cohortlock.readers.layouts.block import Texts
 from cohortlock.readers.names import plain
+from cohortlock.readers.repeated_rows import borrowed_columns
 from cohortlock.readers.respelling import columns_called, covariate_column, respelled_columns
-from cohortlock.readers.samples import column_of, in_neither_cohort, rows_in
+from cohortlock.readers.samples import column_of, covariate_unit, in_neither_cohort, rows_in
 from cohortlock.readers.source import Source
 from cohortlock.readers.study import MISSING, Role, Study
 
 TYPO_SIMILARITY = 0.8
 KEYS_IN_USE = {
-    "features_by_samples": ("feature",),
+    "features_by_samples": ("feature", "value"),
+    "per_sample": ("feature", "value"),
     "geo_series_matrix": ("feature",),
     "samples_by_features": ("sample", "features"),
     "long": ("sample", "feature", "value", "panel"),
@@ -52,6 +56,7 @@ def check_respellings(source: Source) -> None:
 def reading_remarks(source: Source, cohort: Unlabelled, role: Role) -> list[Caveat]:
     study = source.study
     remarks = [*_respelled(source, cohort, role), *_imputed(study, cohort, role), *_odd_categories(cohort)]
+    remarks += [*_merged(source, cohort), *_unmeasured(cohort, role), *_units(study, cohort), *_odd_ids(study, cohort)]
     if role == "development":
         table = source.table
         if not study.clinical:
@@ -115,6 +120,42 @@ def _respelled(source: Source, cohort: Unlabelled, role: Role) -> Iterator[Cavea
                     yield Caveat("note", f"{change}.")
                 elif count:
                     yield Caveat("note", f"{change} for {count} {role} subjects.")
+
+
+def _merged(source: Source, cohort: Unlabelled) -> Iterator[Caveat]:
+    if source.written is source.stacked:
+        return
+    study = source.study
+    ids = column_of(source.stacked, study.samples.id_column)
+    rows = int(ids.isin(cohort.ids).sum())
+    if rows > len(cohort.ids):
+        yield Caveat("note", f"The sample table has {rows} rows for these {len(cohort.ids)} samples. They were joined.")
+    borrowed = source.stacked.columns[borrowed_columns(source.stacked, source.keep_as_written)]
+    if covariates := [each.name for each in study.clinical if covariate_column(source.stacked, each) in borrowed]:
+        yield Caveat(
+            "warning",
+            f"{listed(covariates)} is blank in every row that `samples.keep` picks, and was taken from each sample's "
+            "other rows. Check that it was known at baseline.",
+        )
+
+
+def _unmeasured(cohort: Unlabelled, role: Role) -> Iterator[Caveat]:
+    for why, samples in cohort.left_out.items():
+        yield Caveat("warning", f"{len(samples)} {role} samples were left out, since they {why}: {listed(samples)}.")
+
+
+def _units(study: Study, cohort: Unlabelled) -> Iterator[Caveat]:
+    for covariate in study.clinical:
+        cells = cohort.rows[covariate_column(cohort.rows, covariate)]
+        numeric = cohort.data.covariates[covariate.name].dtype != object
+        if numeric and (unit := covariate_unit(cells, replace(covariate, type="number"), study)):
+            yield Caveat("note", f"{covariate.name!r} was read as a number, in the unit {unit!r}.")
+
+
+def _odd_ids(study: Study, cohort: Unlabelled) -> Iterator[Caveat]:
+    if look_measured(cohort.ids):
+        text = f"The ids in {study.samples.id!r} look like measurements: {listed(cohort.ids, 3)}."
+        yield Caveat("warning", f"{text} If they are, add a column of ids.")
 
 
 def _imputed(study: Study, cohort: Unlabelled, role: Role) -> Iterator[Caveat]:

@@ -13,9 +13,12 @@ from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.cohort import Remaining
 from cohortlock.readers.names import find_column, plain
 from cohortlock.readers.numbers import LARGEST_VALUE, decimal_mark, parse_numbers
-from cohortlock.readers.respelling import covariate_column
+from cohortlock.readers.repeated_rows import CONFLICT
+from cohortlock.readers.respelling import columns_called, covariate_column
 from cohortlock.readers.study import Covariate, Role, Study
+from cohortlock.readers.units import one_unit, without_units
 
+KNOWN_OUTCOME = "With a known outcome"
 DATE = r"\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,})[-/. ]\d\d|[A-Za-z]{3,} \d\d?, \d{4}"
 DATE_FORMS = [f"{day}-%{year}" for day in ("%d-%m", "%m-%d", "%d-%b", "%b-%d", "%d-%B", "%B-%d") for year in "Yy"]
 LOOKS_NUMERIC = re.compile(
@@ -41,6 +44,7 @@ def visits_of(rows: pd.DataFrame, study: Study, role: Role) -> tuple[pd.DataFram
     """The cohort's rows that pass `samples.keep`, each subject's earliest first; and how many each step left."""
     flow = [Remaining("Rows in the sample table", len(rows))]
     if split := study.cohorts:
+        _refuse_conflicts(rows[kept_rows(rows, study)], [split.column])
         inside = rows_in(rows, split.column, (split.name_of(role),))
         if not inside.any():
             cells = listed(sorted(set(column_of(rows, split.column))))
@@ -53,15 +57,35 @@ def visits_of(rows: pd.DataFrame, study: Study, role: Role) -> tuple[pd.DataFram
     for column, values in study.samples.keep.items():
         rows = rows[rows_in(rows, column, values)]
         flow.append(Remaining(f"With {column} in {listed(values)}", len(rows)))
+    require_one_row_each(rows, study)
+    samples = study.samples
+    _refuse_conflicts(rows, [study.outcome.column, *filter(None, [samples.subject, samples.time]), *samples.first_by])
+    if study.samples.first_by and len(rows):
+        keys = [_order_of(rows, column, study) for column in reversed(study.samples.first_by)]
+        rows = rows.iloc[np.lexsort(keys)]
+    return rows, flow
+
+
+def kept_rows(rows: pd.DataFrame, study: Study) -> Bools:
+    passes = [rows_in(rows, column, values) for column, values in study.samples.keep.items()]
+    return np.asarray(np.all([np.ones(len(rows), bool), *passes], axis=0))
+
+
+def require_one_row_each(rows: pd.DataFrame, study: Study) -> None:
     if "" in rows.index:
         cells = listed(rows.loc[[""]].iloc[0])
         raise CohortlockError(f"A row of the sample table has no {study.samples.id!r}: {cells}.")
     if rows.index.has_duplicates:
         raise CohortlockError(f"The sample table repeats the ids {listed(rows.index[rows.index.duplicated()])}.")
-    if study.samples.first_by and len(rows):
-        keys = [_order_of(rows, column, study) for column in reversed(study.samples.first_by)]
-        rows = rows.iloc[np.lexsort(keys)]
-    return rows, flow
+
+
+def _refuse_conflicts(rows: pd.DataFrame, columns: list[str]) -> None:
+    for column in (own for name in columns for own in columns_called(rows, name)):
+        if differing := [sample for sample, cell in rows[column].items() if CONFLICT in cell]:
+            raise CohortlockError(
+                f"The sample table repeats the ids {listed(differing)}, with different values of {column!r}. "
+                "Say which rows to use with `samples.keep`, or correct the ids."
+            )
 
 
 def _order_of(rows: pd.DataFrame, name: str, study: Study) -> NDArray[Any]:
@@ -128,7 +152,7 @@ def baseline_of(visits: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, list[
         )
     flow = [
         Remaining("One baseline sample per subject", len(rows)),
-        Remaining("With a known outcome", int(known.sum())),
+        Remaining(KNOWN_OUTCOME, int(known.sum())),
     ]
     return rows[known].sort_index(), flow
 
@@ -137,9 +161,21 @@ def labels_of(rows: pd.DataFrame, study: Study) -> Ints:
     return rows_in(rows, study.outcome.column, (study.outcome.positive,)).astype(int)
 
 
+def covariate_unit(cells: pd.Series, covariate: Covariate, study: Study) -> str | None:
+    """That which stands after each of its numbers, if it is to be read as a number."""
+    if covariate.type == "category" or study.omics.conventions:
+        return None
+    missing = {"", *map(plain, study.samples.missing)}
+    return one_unit({cell for cell in cells if plain(cell) not in missing}, numeric=covariate.type == "number")
+
+
 def read_covariate(rows: pd.DataFrame, covariate: Covariate, study: Study) -> NDArray[Any]:
     """Floats with NaN for missing, or categories as text with "" for missing."""
-    cells = column_of(rows, covariate_column(rows, covariate))
+    column = covariate_column(rows, covariate)
+    _refuse_conflicts(rows, [column])
+    cells = column_of(rows, column)
+    if covariate_unit(cells, covariate, study):
+        cells = without_units(cells)
     missing = {plain(text) for text in study.samples.missing}
     categories = np.array(["" if plain(cell) in missing else plain(cell) for cell in cells], object)
     numeric = [bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in categories if cell]

@@ -1,6 +1,6 @@
 """A study's files, and the one way to read a cohort from them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,18 +11,16 @@ import pandas as pd
 from cohortlock.core.clinical import Levels
 from cohortlock.core.data import Covariates, Measurements
 from cohortlock.errors import CohortlockError, listed
-from cohortlock.readers.cohort import Cohort, Unlabelled
+from cohortlock.readers.cohort import Cohort, Remaining, Unlabelled
 from cohortlock.readers.containers import read_any
 from cohortlock.readers.feature_names import with_features
-from cohortlock.readers.ids import match_ids
-from cohortlock.readers.join import join_blocks
 from cohortlock.readers.layouts.block import Block
-from cohortlock.readers.layouts.features_by_samples import read_features_by_samples
-from cohortlock.readers.layouts.long import read_long
 from cohortlock.readers.layouts.sample_table import Sheet, read_sample_table
-from cohortlock.readers.layouts.samples_by_features import read_samples_by_features
-from cohortlock.readers.layouts.series_matrix import read_series_matrix, read_series_values
+from cohortlock.readers.layouts.series_matrix import read_series_matrix
+from cohortlock.readers.measurements import no_values, plainly_unmeasured, read_measurements
 from cohortlock.readers.names import find_column, plain
+from cohortlock.readers.paths import files_named
+from cohortlock.readers.repeated_rows import one_row_each
 from cohortlock.readers.respelling import columns_called, rename_columns, respell_values
 from cohortlock.readers.samples import (
     baseline_of,
@@ -31,24 +29,19 @@ from cohortlock.readers.samples import (
     labels_of,
     outcome_recorded,
     read_covariate,
+    rows_in,
     visits_of,
 )
 from cohortlock.readers.study import Role, Study
 
-MAX_SAMPLES = 5_000
 SAMPLE_READERS = {"table": read_sample_table, "geo_series_matrix": read_series_matrix}
-OMICS_READERS = {
-    "features_by_samples": read_features_by_samples,
-    "samples_by_features": read_samples_by_features,
-    "long": read_long,
-    "geo_series_matrix": read_series_values,
-}
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     study: Study
     paths: dict[str, Path]  # of each file, as the study names it
+    omics_paths: tuple[Path, ...]
     features: dict[str, str] | None = None  # those to keep, as written -> as meant; None keeps all
     absent_covariates_are_blank: bool = False  # so that the check reports them
 
@@ -64,8 +57,10 @@ class Source:
         if rows.empty:
             steps = "; ".join(f"{step}: {left}" for step, left in flow)
             raise CohortlockError(f"No {role} sample is left. {steps}.")
-        read = self.samples(rows, levels, self.table.index)
-        return Cohort(read.data, rows, read.omics, labels_of(rows, self.study), flow)
+        read = self.samples(rows, levels, self.table.index, role)
+        if read.left_out:
+            flow.append(Remaining("With omics", len(read.ids)))
+        return Cohort(read.data, read.rows, read.omics, labels_of(read.rows, self.study), flow, left_out=read.left_out)
 
     def unlabelled(self, role: Role, levels: Levels) -> Unlabelled:
         """The subjects that `cohort` would give, or all of them while none has an outcome. No label is read."""
@@ -79,14 +74,31 @@ class Source:
         outcome = column_of(rows, self.study.outcome.column).name
         return self.samples(rows.drop(columns=outcome), levels, self.table.index)
 
-    def samples(self, rows: pd.DataFrame, levels: Levels | None, others: Collection[str]) -> Unlabelled:
-        covariates = self.covariates(rows, levels)
+    def samples(
+        self, rows: pd.DataFrame, levels: Levels | None, others: Collection[str], role: Role = "external"
+    ) -> Unlabelled:
+        """Those of these rows that have omics."""
         block = self.measurements(rows.index, others)
+        absent = sorted(set(rows.index) - {*block.samples, *block.excluded})
+        self._allow_absent(absent, block, role)
+        left_out = {"have no omics": absent, "are marked as controls or as failed": list(block.excluded)}
+        rows = rows.loc[block.samples]
+        covariates = self.covariates(rows, levels)
         batch = self.study.omics.batch
         if batch and block.batches is None and columns_called(rows, batch):  # these omics files have no place for it
             batches = column_of(rows, batch).to_numpy(object)[:, None]
             block = replace(block, batches=np.broadcast_to(batches, block.values.shape))
-        return Unlabelled(Measurements(block.values, block.features, self.study.omics.scale, covariates), rows, block)
+        data = Measurements(block.values, block.features, self.study.omics.scale, covariates)
+        return Unlabelled(data, rows, block, left_out={why: ids for why, ids in left_out.items() if ids})
+
+    def _allow_absent(self, absent: list[str], block: Block, role: Role) -> None:
+        """An external cohort is scored once, so its files must be whole unless the study says otherwise."""
+        rule = self.study.samples.without_omics
+        if not absent or rule == "leave_out":
+            return
+        if rule == "refuse" or role == "external" or not plainly_unmeasured(absent, block):
+            way_on = " If they have no omics, set `samples.without_omics: leave_out`."
+            raise no_values(self.study.omics, absent, block.strangers, way_on)
 
     def covariates(self, rows: pd.DataFrame, levels: Levels | None) -> Covariates:
         wanted = self.study.clinical
@@ -97,11 +109,12 @@ class Source:
     @cached_property
     def sheets(self) -> list[Sheet]:
         """Each file of the sample table, as it is written."""
-        read = SAMPLE_READERS[self.study.samples.layout]
-        return [read(read_any(self.paths[file]), self.study) for file in self.study.samples.files]
+        samples = self.study.samples
+        read = SAMPLE_READERS[samples.layout]
+        return [read(read_any(self.paths[file], samples.sheet, "samples"), self.study) for file in samples.files]
 
     @cached_property
-    def written(self) -> pd.DataFrame:
+    def stacked(self) -> pd.DataFrame:
         """Every file's rows, stacked under the columns that the study means, with the cells as they are written."""
         frames = []
         first_spelling: dict[str, str] = {}
@@ -120,50 +133,45 @@ class Source:
         return table
 
     @cached_property
+    def keep_as_written(self) -> dict[str, list[str]]:
+        """`samples.keep`, in the stacked table's own spellings."""
+        meant = respell_values(self.stacked, self.study)
+        keep = self.study.samples.keep.items()
+        passing = [column_of(self.stacked, column)[rows_in(meant, column, values)] for column, values in keep]
+        return {str(cells.name): sorted(set(cells)) for cells in passing}
+
+    @cached_property
+    def written(self) -> pd.DataFrame:
+        """The same, with one row for each id."""
+        ids = column_of(self.stacked, self.study.samples.id_column)
+        if self.study.omics.conventions or ids[ids != ""].is_unique:
+            return self.stacked
+        return one_row_each(self.stacked, str(ids.name), self.keep_as_written)
+
+    @cached_property
     def table(self) -> pd.DataFrame:
         """The same rows with the cells that the study means, indexed by sample id."""
         table = respell_values(self.written, self.study)
         return table.set_axis(pd.Index(column_of(table, self.study.samples.id_column).tolist()))
 
-    def measurements(self, samples: Iterable[str], others: Collection[str], required: bool = True) -> Block:
-        """These samples' values from every omics file. `others` are ids that must not be mistaken for them."""
-        ids = list(samples)
-        if len(ids) > MAX_SAMPLES:
-            raise CohortlockError(f"{len(ids):,} samples are over the limit of {MAX_SAMPLES:,}.")
-        matched: dict[str, str] = {}
-        names_seen: list[str] = []
-
-        def match(names: Sequence[str]) -> dict[str, str]:
-            names_seen.extend(names)
-            own = match_ids(names, ids, list(others))
-            matched.update(own)
-            return own
-
-        omics = self.study.omics
-        read = OMICS_READERS[omics.layout]
-        blocks = [block for file in omics.files if (block := read(read_any(self.paths[file]), omics, match))]
-        present = set(matched.values())
-        absent = [sample for sample in ids if sample not in present]
-        if absent and (required or not present):
-            unmatched = listed(name for name in dict.fromkeys(names_seen) if name not in others)
-            raise CohortlockError(
-                f"{listed(omics.files)}: no values for the samples {listed(absent)}. Names there that match no "
-                f"sample: {unmatched or 'none'}. Check `samples.id` and `omics.layout`, and whether R or a spreadsheet "
-                "rewrote the names."
-            )
-        block = join_blocks(blocks, [sample for sample in ids if sample in present], matched, omics)
-        if self.features is not None:
-            block = with_features(block, self.features)
-        renamed = {name: sample for name, sample in sorted(matched.items()) if name != sample}
-        if not renamed:
-            return block
-        examples = listed((f"{name} as {sample}" for name, sample in renamed.items()), 3)
-        note = f"{len(renamed)} sample names were matched one-to-one by their letters: {examples}."
-        return replace(block, notes=(*block.notes, note), renamed=renamed)
+    def measurements(self, samples: Iterable[str], others: Collection[str]) -> Block:
+        """Of those of these samples that have any. `others` are ids that must not be mistaken for them."""
+        block = read_measurements(self.study.omics, self.omics_paths, list(samples), others)
+        return block if self.features is None else with_features(block, self.features)
 
 
 def open_source(study: Study, folder: Path) -> Source:
-    paths = {file: folder / Path(file).expanduser() for file in study.files}
-    if absent := [file for file, path in paths.items() if not path.is_file()]:
+    found = {file: files_named(file, folder) for file in study.files}
+    if absent := [file for file, paths in found.items() if not paths]:
         raise CohortlockError(f"Cannot find {listed(absent)} in {folder}. Say where the files are with data_dir=.")
-    return Source(study, paths)
+    if patterns := [file for file in study.samples.files if file not in found[file]]:
+        raise CohortlockError(f"Name each file of the sample table; {patterns[0]!r} is a pattern.")
+    paths = {name: path for own in found.values() for name, path in own.items()}
+    tables = [paths[file] for file in study.samples.files]
+    omics = [
+        path
+        for file in study.omics.files
+        for name, path in found[file].items()
+        if name == file or path not in tables  # a pattern may fit the sample table too
+    ]
+    return Source(study, paths, tuple(omics))

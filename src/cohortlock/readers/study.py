@@ -8,11 +8,13 @@ from cohortlock.core.views import VIEWS, View
 from cohortlock.readers.names import plain
 
 Role = Literal["development", "external"]
+Layout = Literal["features_by_samples", "samples_by_features", "long", "per_sample", "geo_series_matrix"]
 Decimal = Literal["point", "comma"] | None
 MISSING: tuple[str, ...] = ("", ".", "?", "--", "---", "'--", "na", "n/a", "n.a", "n.a.", "#n/a", "<na>", "nan", "null")
 MISSING += ("nd", "n/d", "n/k", "unk", "unknown", "missing", "no data", "not available", "not applicable", "not done")
 MISSING += ("not determined", "not recorded", "not reported", "not known", "not tested", "not assessed")
 MISSING += ("not evaluated", "[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]")
+MISSING += ("[discrepancy]", "[pending]")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Samples:
     describe: tuple[str, ...] = ()
     missing: tuple[str, ...] = MISSING
     decimal: Decimal = None
+    sheet: str | None = None  # of a workbook
+    without_omics: Literal["leave_out", "refuse"] | None = None  # None: leave them out where that is plainly right
 
     @property
     def id_column(self) -> str:
@@ -43,7 +47,7 @@ class ColumnRange:
 @dataclass(frozen=True)
 class Omics:
     files: tuple[str, ...] = field(metadata={"min_length": 1})
-    layout: Literal["features_by_samples", "samples_by_features", "long", "geo_series_matrix"]
+    layout: Layout
     scale: Scale
     sample: str | None = None
     feature: str | None = None
@@ -53,6 +57,9 @@ class Omics:
     repeats: Literal["mean", "sum"] | None = None
     features: ColumnRange | None = None
     decimal: Decimal = None
+    sheet: str | None = None  # of a workbook, or the layer of an AnnData file
+    insist: bool = False  # on a scale or a value column that the files contradict
+    conventions: Literal["0.1.0"] | None = None  # a lock of that release needs its files read as they were then
 
 
 @dataclass(frozen=True)
@@ -161,6 +168,12 @@ class Study:
         own = {plain(covariate.name): covariate for covariate in self.clinical}
         clinical = tuple(replace(own.get(plain(each.name), each), name=each.name) for each in locked.clinical)
         return replace(self, clinical=clinical)
+
+    def read_as(self, locked: "Study") -> "Study":
+        """With a lock's conventions; and its spellings of a missing value, unless this has a list of its own."""
+        missing = locked.samples.missing if self.samples.missing == MISSING else self.samples.missing
+        omics = replace(self.omics, conventions=locked.omics.conventions)
+        return replace(self, samples=replace(self.samples, missing=missing), omics=omics)
 
     @property
     def view_names(self) -> dict[View, str]:

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from cohortlock.errors import CohortlockError, listed
+from cohortlock.readers.containers import has_own_layout
 from cohortlock.readers.names import plain
 from cohortlock.readers.study import Study
 from cohortlock.readers.text import read_text
@@ -99,6 +100,8 @@ def _long_form(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def build_study(keys: Mapping[str, Any], where: str) -> Study:
+    if open_keys := list(_unconfirmed(keys)):
+        raise CohortlockError(f"{where} is still a draft: replace {UNCONFIRMED} under {listed(open_keys)}.")
     if isinstance(external := keys.get("external"), dict):
         keys = {**keys, "external": {name: _inherited(own, keys) for name, own in external.items()}}
     study = validated(Study, keys, f"{where} is not a valid study")
@@ -112,6 +115,14 @@ def build_study(keys: Mapping[str, Any], where: str) -> Study:
     if problems:
         raise CohortlockError(f"{where} is not a valid study: {problems[0]}")
     return study
+
+
+def _unconfirmed(keys: Mapping[str, Any], parents: str = "") -> Iterator[str]:
+    for key, value in keys.items():
+        if isinstance(value, dict) and key not in ("values", "columns"):
+            yield from _unconfirmed(value, f"{parents}{key}.")
+        elif value == UNCONFIRMED:
+            yield f"{parents}{key}"
 
 
 def _inherited(own: Any, top: Mapping[str, Any]) -> Any:
@@ -134,8 +145,6 @@ def _contradictions(study: Study) -> Iterator[str]:
             yield f"{pattern!r} is not a regular expression ({error})."
     outcome = study.outcome
     columns = [plain(covariate.column or covariate.name) for covariate in study.clinical]
-    if UNCONFIRMED in vars(outcome).values():
-        yield f"replace {UNCONFIRMED} under `outcome` with your own column and labels."
     if plain(outcome.positive) == plain(outcome.negative):
         yield "the positive and negative labels are the same."
     if "" in (outcome.positive, outcome.negative):
@@ -149,7 +158,8 @@ def _contradictions(study: Study) -> Iterator[str]:
     if study.samples.first_by and not study.samples.subject:
         yield "`samples.first_by` needs `samples.subject`."
     omics = study.omics
-    if omics.layout == "samples_by_features" and set(omics.files) & set(study.samples.files) and not omics.features:
+    shared = [file for file in omics.files if file in study.samples.files and not has_own_layout(PurePath(file))]
+    if omics.layout == "samples_by_features" and shared and omics.sheet == study.samples.sheet and not omics.features:
         yield "the omics file is also the sample table, so `omics.features` must give its first and last feature."
     if len(set(study.views)) < len(study.views) or len(set(study.splits)) < len(study.splits):
         yield "each view and each split needs a name of its own."

@@ -1,17 +1,18 @@
 """A file as a table, whose columns are loaded as they are asked for."""
 
+import copy
 import itertools
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from cohortlock.errors import CohortlockError
-from cohortlock.readers.dialect import find_dialect
-from cohortlock.readers.names import find_column
+from cohortlock.readers.dialect import Dialect, find_dialect
+from cohortlock.readers.names import find_column, squeezed
 from cohortlock.readers.study import Decimal
 from cohortlock.readers.text import Text, as_buffer
 
@@ -39,10 +40,26 @@ class Table:
         if dialect is None:
             raise CohortlockError(f"{text.path.name} does not start with a header of two or more columns.")
         self.name = text.path.name
+        self._text = text
+        self._top = top
+        self._adopt(dialect)
+
+    def _adopt(self, dialect: Dialect) -> None:
         self.dialect = dialect
         self.header = dialect.header
-        self._body = text.utf8.slice(sum(map(len, top[: dialect.body_line])))
-        self._first_rows = b"".join(top[dialect.body_line :])
+        self._body = self._text.utf8.slice(sum(map(len, self._top[: dialect.body_line])))
+        self._first_rows = b"".join(self._top[dialect.body_line :])
+
+    def without_header(self, names: list[str]) -> "Table":
+        """The same file, if what seemed to be its header is a row."""
+        table = copy.copy(self)
+        table._adopt(replace(self.dialect, header=names, body_line=self.dialect.header_line))
+        return table
+
+    def first_of(self, columns: Sequence[str]) -> str | None:
+        """The first of these that it has."""
+        own = set(map(squeezed, self.header)) if columns else set()
+        return next((column for column in columns if squeezed(column) in own), None)
 
     def find(self, column: str) -> int:
         return find_column(self.header, column, self.name)

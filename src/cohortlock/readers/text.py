@@ -17,7 +17,7 @@ class Text:
     path: Path
     utf8: pa.Buffer
     encoding: str = "ascii"  # of the file
-    sheet: str | None = None  # of a workbook
+    sheet: str | None = None  # of a workbook, or the part of an AnnData or ADAT file
     first_line: int = 0  # of the file's text, if this is only a part of it
 
 

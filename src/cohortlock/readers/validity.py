@@ -1,5 +1,6 @@
 """What a cohort must satisfy before any work is done on it."""
 
+import itertools
 import re
 from typing import Any
 
@@ -13,6 +14,8 @@ from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.layouts.block import Block
 from cohortlock.readers.names import squeezed
 from cohortlock.readers.numbers import LARGEST_VALUE
+from cohortlock.readers.samples import KNOWN_OUTCOME
+from cohortlock.readers.scales import contradiction
 from cohortlock.readers.study import Omics, Role, Study
 
 DATE_LIKE = re.compile(r"(?i)\d\d?-(mar|sept?|oct|dec|feb|nov|apr)(-\d+)?|(mar|sep|oct|dec)-\d\d|\d{4}-\d\d-\d\d.*")
@@ -36,9 +39,9 @@ def check_cohort(cohort: Cohort, study: Study, role: Role) -> list[Caveat]:
         for name, values in cohort.data.covariates.items():
             _check_covariate(name, values)
     notes = check_measurements(cohort.omics, study.omics)
-    subjects, with_outcome = cohort.flow[-2:]
-    if with_outcome.left < subjects.left:
-        notes.append(Caveat("note", f"With a known outcome: {with_outcome.left} of {subjects.left} {role} samples."))
+    for before, after in itertools.pairwise(cohort.flow):
+        if after.step == KNOWN_OUTCOME and after.left < before.left:
+            notes.append(Caveat("note", f"{after.step}: {after.left} of {before.left} {role} samples."))
     return notes
 
 
@@ -72,9 +75,12 @@ def check_measurements(block: Block, omics: Omics) -> list[Caveat]:
     if omics.scale == "counts":
         refuse(np.isnan(values), "no count is given. Every sample needs a count for every feature, even 0.")
         refuse(values < 0, "the count is negative. For values that are not counts, set `omics.scale: continuous`.")
-        _check_count_range(values, omics)
+        for own in values if block.readings and block.readings[0].owner else [values]:  # each file has its own marks
+            _check_count_range(own, omics)
+    elif omics.scale != "continuous":
+        refuse(values < 0, "the value is negative. If the values are logged, set `omics.scale: continuous`.")
     refuse(np.abs(values) > LARGEST_VALUE, "the value is too large to be a measurement.")
-    empty = ~values.any(axis=1) if omics.scale == "counts" else np.isnan(values).all(axis=1)
+    empty = np.isnan(values).all(axis=1) if omics.scale == "continuous" else ~(values > 0).any(axis=1)
     if empty.any():
         samples = listed(np.array(block.samples)[empty])
         raise CohortlockError(
@@ -85,7 +91,25 @@ def check_measurements(block: Block, omics: Omics) -> list[Caveat]:
         notes.append(
             f"The feature names {listed(dates)} look like dates made by a spreadsheet. They are used as they are."
         )
-    return [Caveat("note", note) for note in notes]
+    doubt = _scale_doubt(block, omics)
+    return [Caveat("warning", doubt)] * bool(doubt) + [Caveat("note", note) for note in notes]
+
+
+def require_declared_scale(block: Block, omics: Omics) -> None:
+    if not (omics.insist or omics.conventions) and (doubt := _scale_doubt(block, omics)):
+        raise CohortlockError(f"{doubt} If you are sure of {omics.scale}, add `insist: true` there.")
+
+
+def _scale_doubt(block: Block, omics: Omics) -> str:
+    guess = contradiction(block.values, omics.scale)
+    if guess is None:
+        return ""
+    zeros = np.mean(block.values == 0)
+    unmeasured = f" {zeros:.2%} of them are 0, which would then mean not measured." * bool(zeros)
+    return (
+        f"The values of {listed(omics.files, 3)} do not suit `scale: {omics.scale}`: {guess.why}. "
+        f"Write `scale: {guess.scale}` under `omics`.{unmeasured if guess.scale == 'intensity' else ''}"
+    )
 
 
 def _check_count_range(values: Floats, omics: Omics) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cohortlock.core.data import Floats, Measurements
 from cohortlock.core.fitted import Fitted
+from cohortlock.core.normalisation.logs import as_logs
 from cohortlock.core.step import Learned
 from cohortlock.seal.findings import Finding
 
@@ -34,9 +35,10 @@ class ValueLevels(Learned):
 def scale_profile(development: Measurements) -> Libraries | ValueLevels:
     if development.scale == "counts":
         return _libraries(development)
-    thirds = _thirds(development.values)
-    thirds[:, (~np.isnan(development.values)).sum(axis=0) < FEWEST_VALUES] = np.nan
-    return ValueLevels(thirds, float(pd.DataFrame(development.values).std().median()))
+    logs = as_logs(development.values, development.scale)
+    thirds = _thirds(logs)
+    thirds[:, (~np.isnan(logs)).sum(axis=0) < FEWEST_VALUES] = np.nan
+    return ValueLevels(thirds, float(pd.DataFrame(logs).std().median()))
 
 
 def _libraries(data: Measurements) -> Libraries:
@@ -61,7 +63,7 @@ def scale_findings(fitted: Fitted, profile: Libraries | ValueLevels, external: M
         yield from _library_sizes(profile, _libraries(external), len(external.values))
         return
     before = pd.DataFrame(profile.thirds, columns=fitted.features).dropna(axis=1)
-    after = pd.DataFrame(_thirds(external.values), columns=external.features).dropna(axis=1)
+    after = pd.DataFrame(_thirds(as_logs(external.values, external.scale)), columns=external.features).dropna(axis=1)
     shared = before.columns.intersection(after.columns)
     if not shared.empty:
         scale_free = fitted.model.normaliser.scale_free

@@ -12,7 +12,7 @@ from cohortlock.core.normalisation.base import Samplewise
 @dataclass(frozen=True)
 class Ranks(Samplewise):
     name = "ranks"
-    scales = ("counts", "continuous")
+    scales = ("counts", "tpm", "intensity", "continuous")
     scale_free = True
     uses_every_feature = True
 

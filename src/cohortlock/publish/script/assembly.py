@@ -49,6 +49,7 @@ OUT_OF_FOLD = {
 # The modules whose definitions the written code may use.
 VOCABULARY = ["publish.script.steps", "publish.script.tables", "publish.predictions", "publish.result_numbers"]
 VOCABULARY += ["readers.containers", "readers.layouts.series_matrix", "core.folds"]
+VOCABULARY += ["readers.annotated", "readers.repeated_rows", "readers.layouts.series_traits"]
 # Each section's modules, by how their names begin.
 SECTIONS = {
     "Inputs and cross-validation": ["publish.script", "readers", "core.folds", "core.pooling"],

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from cohortlock.readers.containers import has_own_layout
 from cohortlock.readers.layouts.block import Form
 from cohortlock.readers.source import Source
 
@@ -18,10 +19,11 @@ def portable_names(source: Source) -> dict[Path, str]:
     return {path: own.relative_to(common).as_posix() for path, own in normal.items()}
 
 
-def _text_of(form: Form, source: Source) -> list[str]:
-    """Statements that leave the file's content in `text`."""
-    path = f"folder / {portable_names(source)[form.path]!r}"
+def text_of(form: Form, path: str) -> list[str]:
+    """Statements that leave the file's content in `text`. `path` is an expression."""
     suffix = form.path.suffix
+    if has_own_layout(form.path):
+        return [f"text = {'anndata' if suffix.lower() == '.h5ad' else 'adat'}_as_csv({path}, {form.sheet!r})"]
     if form.sheet is not None:
         return [
             f"book = CalamineWorkbook.from_path({path})",
@@ -37,9 +39,12 @@ def _text_of(form: Form, source: Source) -> list[str]:
 
 def table_of(form: Form, source: Source, variable: str) -> list[str]:
     dialect = form.dialect
+    text = text_of(form, f"folder / {portable_names(source)[form.path]!r}")
     if dialect is None:
-        return [*_text_of(form, source), f"{variable} = series_annotation(text)"]
+        return [*text, f"{variable} = series_annotation({'tidied_series(text)' if form.tidied else 'text'})"]
     options = [f"delimiter={dialect.delimiter!r}", f"header_line={dialect.header_line}", f"width={len(dialect.header)}"]
     if dialect.row_names:
         options.append("row_names=True")
-    return [*_text_of(form, source), f"{variable} = read_table(text, {', '.join(options)})"]
+    if dialect.describing_lines:
+        options.append(f"skipped={dialect.describing_lines}")
+    return [*text, f"{variable} = read_table(text, {', '.join(options)})"]

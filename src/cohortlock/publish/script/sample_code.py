@@ -33,9 +33,13 @@ class SampleCode:
         self.members = source.table.index.isin(cohort.ids)
         for column, values in self.filters:
             self.members &= rows_in(source.table, column, values)
-        sheet_of_row = np.repeat(np.arange(len(source.sheets)), [len(sheet.cells) for sheet in source.sheets])
-        self.sheets = [source.sheets[position] for position in np.unique(sheet_of_row[self.members])]
-        self.in_sheets = np.isin(sheet_of_row, sheet_of_row[self.members])
+        self.merged = source.written is not source.stacked
+        self.sheets = source.sheets
+        self.in_sheets = np.ones(len(source.table), bool)
+        if not self.merged:
+            sheet_of_row = np.repeat(np.arange(len(source.sheets)), [len(sheet.cells) for sheet in source.sheets])
+            self.sheets = [source.sheets[position] for position in np.unique(sheet_of_row[self.members])]
+            self.in_sheets = np.isin(sheet_of_row, sheet_of_row[self.members])
 
     def cohort_spellings(self) -> list[str]:
         """How the table writes this cohort's name, if it names cohorts."""
@@ -66,7 +70,7 @@ class SampleCode:
         if respelled:
             yield statement("table = table.rename(index=", respelled, ").sort_index()")
         if later_visits := sorted(self.source.table.index[remaining & ~self.members]):
-            yield statement("table = table.drop(index=", later_visits, ")  # not their subjects' first")
+            yield statement("table = table.drop(index=", later_visits, ")  # later visits, or without omics")
         outcome = study.outcome.column
         positive = self.members & rows_in(self.source.table, outcome, (study.outcome.positive,))
         yield statement(f"positive = table[{self._name(outcome)!r}].isin(", self._cells(outcome, positive), ")")
@@ -97,6 +101,9 @@ class SampleCode:
                 yield statement("parts.append(table[", needed, "])")
         if len(self.sheets) > 1:
             yield "table = pd.concat(parts)"
+        if self.merged:
+            yield statement("table = table[", needed, "]")
+            yield statement(f"table = one_row_each(table, {needed[0]!r}, keep=", self.source.keep_as_written, ")")
 
     def _column_from(self, sheet: Sheet, name: str) -> Iterator[str]:
         """Where this sheet calls it otherwise, or has it in two columns, or lacks it."""

@@ -10,15 +10,24 @@ import pandas as pd
 from cohortlock.readers.layouts.sample_table import column_name
 
 
-def read_table(text: str, delimiter: str, header_line: int, width: int, row_names: bool = False) -> pd.DataFrame:
+def read_table(
+    text: str, delimiter: str, header_line: int, width: int, row_names: bool = False, skipped: int = 0
+) -> pd.DataFrame:
     """Cells as text. Rows of another width are blank or comments. R leaves `row_names` without a heading."""
     csv.field_size_limit(len(text))
     lines = iter(io.StringIO(text, newline="").readlines()[header_line:])
     header = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "))
     header = ["", *header] if row_names else [*header, ""][:width]
-    rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter) if len(row) == width]
+    body = csv.reader(list(lines)[skipped:], delimiter=delimiter)
+    rows = [[cell.strip() for cell in row] for row in body if len(row) == width]
     names = [column_name(name, position) for position, name in enumerate(header)]
     return pd.DataFrame([row for row in rows if any(row)], columns=names, dtype=object)
+
+
+def read_rows(text: str, delimiter: str, first_line: int, width: int) -> pd.DataFrame:
+    """The same for one sample's file, whose columns go by number."""
+    rows = csv.reader(io.StringIO(text, newline="").readlines()[first_line:], delimiter=delimiter)
+    return pd.DataFrame([[cell.strip() for cell in row] for row in rows if len(row) == width], dtype=object)
 
 
 def number(cell: str, decimal: str) -> float:

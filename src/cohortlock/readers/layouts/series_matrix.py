@@ -10,6 +10,7 @@ from cohortlock.errors import CohortlockError
 from cohortlock.readers.layouts.block import Block, Matcher, form_of
 from cohortlock.readers.layouts.features_by_samples import read_features_by_samples
 from cohortlock.readers.layouts.sample_table import Sheet
+from cohortlock.readers.layouts.series_traits import tidied_series
 from cohortlock.readers.study import Omics, Study
 from cohortlock.readers.text import Text
 
@@ -21,8 +22,15 @@ def read_series_matrix(text: Text, study: Study | None = None) -> Sheet:
     head, _ = _split(text)
     if not re.search(SAMPLE_LINE, head):
         raise CohortlockError(f"{text.path.name} describes no samples.")
-    cells = series_annotation(head)
-    return Sheet(form_of(text, None), cells.loc[:, ~cells.columns.str.fullmatch(r"characteristics_ch\d")])
+    as_written = _described(head)
+    cells = as_written if study and study.omics.conventions else _described(tidied_series(head))
+    return Sheet(replace(form_of(text, None), tidied=not cells.equals(as_written)), cells)
+
+
+def _described(head: str) -> pd.DataFrame:
+    """Without the lines of characteristics themselves."""
+    lines = re.findall(r"!Sample_(characteristics\w*)", head)
+    return series_annotation(head).drop(columns=lines, errors="ignore")
 
 
 def series_annotation(text: str) -> pd.DataFrame:

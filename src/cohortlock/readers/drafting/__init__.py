@@ -1,0 +1,1 @@
+"""`init`'s work: from the files alone to a first study file."""
