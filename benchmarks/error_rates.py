@@ -1,6 +1,6 @@
 """On simulated studies: how often the audits reject, the bias of internal AUROCs, and the verdict's error rates.
 
-python benchmarks/error_rates.py [audits] [internal] [external]
+python benchmarks/error_rates.py [audits] [sites] [internal] [external] [plans]
 """
 
 import sys
@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 
 from honest_numbers import external_intervals, internal_estimates
 from null_studies import rejects
+from planned_studies import PLANS, planned
 
 STUDIES = 1000
 ADDED = {"added_value": True, "informative": True}
@@ -46,6 +47,28 @@ def audits():
         row(test, truth, f"{np.mean(found):.1%}")
 
 
+def sites():
+    header("Two sites, at 80% and 20%", "Permutation test rejects", "Added-value test rejects")
+    cases = {
+        "no biology; sites ignored": {"sites": "ignored"},
+        "no biology; `samples.site`": {"sites": "declared"},
+        "10 features shifted by 1; `samples.site`": {"sites": "declared", "signal": 1.0},
+    }
+    for truth, settings in cases.items():
+        found = [
+            Parallel(-1)(delayed(rejects)(seed, added_value, **settings) for seed in range(STUDIES))
+            for added_value in (False, True)
+        ]
+        row(truth, *(f"{share:.1%}" for share in np.mean(found, axis=1)))
+
+
+def plans():
+    header("A", "C", "Prevalence", "Planned power", "Subjects", "Power reached")
+    for plan in PLANS:
+        subjects, reached = planned(*plan, studies=4 * STUDIES)
+        row(*map(str, plan[:3]), f"{plan[-1]:.0%}", subjects, f"{reached:.1%}")
+
+
 def internal():
     header("Covariates", "Omics", "View", "True AUROC", "Headline", "Submitted rows", "Headline's interval covers")
     for covariates, omics in [("useless", "useless"), ("weak", "useless"), ("weak", "weak")]:
@@ -76,5 +99,6 @@ def external():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["audits", "internal", "external"]:
-        {"audits": audits, "internal": internal, "external": external}[part]()
+    parts = {part.__name__: part for part in (audits, sites, internal, external, plans)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

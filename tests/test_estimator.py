@@ -3,8 +3,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from cohortlock import OmicsClassifier, cross_val_predict, permutation_test
@@ -18,8 +22,9 @@ def study():
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_own_checks():
-    results = check_estimator(OmicsClassifier(scale="continuous"), on_fail=None, on_skip=None)
+@pytest.mark.parametrize("model", [OmicsClassifier(), OmicsClassifier(scale="continuous")])
+def test_scikit_learns_own_checks(model):
+    results = check_estimator(model, on_fail=None, on_skip=None)
     assert len(results) > 40
     assert {each["check_name"]: str(each["exception"]) for each in results if each["status"] == "failed"} == {}
 
@@ -92,3 +97,31 @@ def test_the_right_feature_is_selected_among_over_a_million():
     assert model.selected_features_ == ["999999"]
     with pytest.raises(ValueError, match="over the limit"):
         model.fit(np.ones((40_000, 2)), np.arange(40_000) % 2)
+
+
+@pytest.mark.parametrize("recipe", [{}, {"selection": "pca"}, {"selection": "all", "classifier": "elastic_net"}])
+def test_coef_gives_the_log_odds(recipe):
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame(rng.normal(size=(40, 8)), columns=list("hgfedcba")), np.arange(40) % 2
+    X = X.assign(a=X["a"] + y, age=rng.normal(50, 9, 40) + 5 * y, sex=rng.choice(["f", "m"], 40))
+    model = OmicsClassifier(scale="continuous", clinical=["age", "sex"], scaling={"clip": None}, **recipe).fit(X, y)
+    numbers = X.assign(sex=X["sex"] == "m").to_numpy(float)
+    assert np.ptp(logit(model.predict_proba(X)[:, 1]) - numbers @ model.coef_[0]) < 1e-5
+    assert not hasattr(model.set_params(classifier="svc").fit(X, y), "coef_")
+
+
+def test_nested_parameters_and_any_classifier_in_a_grid(study):
+    X, y = study[0].drop(columns="rf"), study[1]
+    grid = {"selection__k": [3, 7], "classifier": [LogisticRegression(), LinearSVC()], "classifier__C": [0.1, 1]}
+    best = GridSearchCV(OmicsClassifier(), grid, cv=3, scoring="roc_auc", error_score="raise").fit(X, y)
+    assert len(best.best_estimator_.selected_features_) == best.best_params_["selection__k"]
+    assert best.best_score_ > 0.7
+    assert OmicsClassifier().get_params()["selection__k"] == 800
+
+
+def test_a_scikit_learn_classifier_gives_its_own_probabilities():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(40, 6)), np.arange(40) % 2
+    plain = {"scale": "continuous", "selection": "all", "scaling": {"clip": None, "moderation": 0}}
+    found = OmicsClassifier(classifier=GaussianNB(), **plain).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(found, GaussianNB().fit(X, y).predict_proba(X), atol=1e-6)

@@ -17,6 +17,9 @@ margin: auto
 # How C is made. `weighted` sums A and B by their evidence, counting once what they share; `added` is their plain sum;
 # `joint` fits the classifier on all three views.
 views: weighted
+# From which probability the report calls a subject positive: a number, or a rule such as 90%sensitivity or
+# 80%specificity, which sets one from each model's out-of-fold predictions. The four files always use 0.5.
+threshold: 0.5
 
 permutations: 500
 bootstraps: 2000 # for intervals

@@ -37,6 +37,14 @@ SETTINGS = {
     "execute=true": "also run analysis.py, with your own permissions",
     "id_map=FILE": "a two-column table of these samples' feature ids and the lock's",
     "out=FILE": "where to write",
+    "sizes=1,2,5": "the numbers of features to try",
+    "gain=0.1": "the true C minus A to show; by default, several",
+    "power=0.8": "the chance of showing it",
+    "width=0.2": "also plan for a 95% interval this wide",
+    "auroc_a=0.7": "assume A's AUROC",
+    "auroc_c=0.8": "assume C's, in place of gain=",
+    "prevalence=0.3": "assume the share of positives",
+    "correlation=0.5": "assume that of A's and C's scores within an outcome",
     "port=5000": "on 127.0.0.1",
 }
 STUDY = ("study", "study.KEY", "data_dir", "pins", "workdir")
@@ -49,6 +57,11 @@ COMMANDS = {
     ),
     "develop": Help("Cross-validate one recipe, or a sweep such as classifier=ridge,svc.", RECIPE),
     "compare": Help("List the development runs, and which the choice rule picks.", (*STUDY, "protocol")),
+    "panel": Help("Show cross-validated AUROC against the number of features.", (*RECIPE, "sizes")),
+    "plan": Help(
+        "Size the next study, from development or from assumed AUROCs.",
+        (*RECIPE, "gain", "power", "width", "auroc_a", "auroc_c", "prevalence", "correlation"),
+    ),
     "audit": Help("Run the permutation tests and stability, in development.", (*RECIPE, "run_id", *WORKERS)),
     "explain": Help("Attribute and test sensitivity, in development.", (*RECIPE, "run_id", *WORKERS, "themes")),
     "lock": Help("Freeze the chosen recipe, or that of run_id=ID.", (*RECIPE, "run_id")),

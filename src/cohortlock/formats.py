@@ -70,7 +70,8 @@ def _from_format_1(kind: str, document: Document) -> Document:
             candidate | {"origin": None, "recipe": with_later_settings(candidate["recipe"])}
             for candidate in document["candidates"]
         ]
-        return {"candidates": candidates, "left_out": []}
+        thresholds = dict.fromkeys("ABC", 0.5)
+        return {"candidates": candidates, "left_out": [], "sites": [], "comparators": [], "thresholds": thresholds}
     if kind == "final.json":
         return {"caveats": []}
     if kind == "ledger.yaml":

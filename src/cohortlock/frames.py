@@ -1,5 +1,6 @@
 """Data frames from Python callers and from MLflow, as the measurements that models see."""
 
+import warnings
 from collections.abc import Collection
 from typing import Any
 
@@ -12,7 +13,7 @@ from cohortlock.core.data import Covariates, Floats, Measurements, Scale
 from cohortlock.core.fitted import Fitted
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.names import plain
-from cohortlock.readers.scales import contradiction, zeros_as_missing
+from cohortlock.readers.scales import FEW_FEATURES, contradiction, zeros_as_missing
 from cohortlock.readers.study import MISSING
 
 
@@ -67,6 +68,10 @@ def _omics(frame: pd.DataFrame, positions: list[int], scale: Scale) -> Floats:
         raise CohortlockError(f"The columns {listed(text)} are not numeric. List covariates in `clinical`.") from None
     if np.isinf(values).any():
         raise CohortlockError("The omics columns hold an infinite value.")
+    empty = ~values.any(axis=1)
+    if scale == "counts" and values.shape[1] <= FEW_FEATURES and empty.any():  # which a few features may well be
+        warnings.warn(f"{empty.sum()} samples have no reads, and count as having equal shares.", stacklevel=2)
+        values = values + np.reshape(empty, (-1, 1))
     if scale == "counts" and not ((values >= 0).all() and values.any(axis=1).all()):
         raise CohortlockError(
             "Negative values in data, NaN or a sample with no reads: these are not counts. For other measurements, "

@@ -27,6 +27,10 @@ BY_SCALE = ("normalisation=auto", "normalisation=plain")
 DEFAULTS = (*BY_SCALE, "selection=moderated_t", "classifier=ridge")
 SCALES = {"none": "continuous", "standardised": "continuous", "log_tpm": "tpm", "log_intensity": "intensity"}
 GENES = [f"SIM{j + 1:06}" for j in range(300)]
+REQUIRED = {
+    "selection=fixed": [f"selection.features=[{','.join(GENES[:20])}]"],
+    "normalisation=reference_genes": [f"normalisation.genes=[{','.join(GENES[-3:])}]"],
+}
 
 
 @pytest.fixture(scope="module", params=[choice for choice in CHOICES if choice not in DEFAULTS])
@@ -37,6 +41,7 @@ def case(request, tmp_path_factory):
         path = tmp_path_factory.mktemp("sets") / "my sets, v1.gmt"
         path.write_text("".join(f"set{i}\tnote\t" + "\t".join(GENES[i * 20 : i * 20 + 20]) + "\n" for i in range(5)))
         words.append(f"selection.file={path}")
+    words += REQUIRED.get(request.param, [])
     words += ["classifier.trees=30"] * request.param.endswith("forest")
     words += ["normalisation.min_features=100"] * request.param.endswith("standardised")
     [recipe] = parse_request("develop", words).recipes(scale)
@@ -50,13 +55,14 @@ def cohort(scale, seed=0, planted=False, n=63):
     if scale == "continuous":
         values = np.where(rng.random(values.shape) < 0.05, np.nan, np.log1p(values))
     values = values + (scale == "intensity")
+    values[:, -3:] += 500 * (scale == "counts")  # the reference genes
     clinical = {"age": rng.normal(size=n), "site": rng.choice(["a", "b", "c", ""], n).astype(object)}
     return Measurements(values, GENES, scale, clinical), y
 
 
 def test_conf_and_classes_agree():
     assert set(CHOICES) - set(BY_SCALE) == {f"{group}={kind.name}" for group in STEPS_IN_CONF for kind in STEPS[group]}
-    for choice in set(CHOICES) - set(BY_SCALE):
+    for choice in set(CHOICES) - {*BY_SCALE, *REQUIRED}:
         group, name = choice.split("=")
         assert build_step(group, parse_request("develop", [choice]).configs.recipes[0][group]) == build_step(
             group, name

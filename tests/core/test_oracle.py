@@ -147,9 +147,9 @@ def test_normalisation_factors_match_edger_and_deseq2(shared):
     london, africa = source.cohort("development"), source.cohort("external")
     assert london.ids + africa.ids == right["sample"].tolist()
     everyone = np.vstack([london.data.values, africa.data.values])
-    raw = Tmm().fit(london.data.values).factors(everyone)
+    raw = Tmm().fit(london.data).factors(everyone)
     np.testing.assert_allclose(raw / np.exp(np.log(raw[:42]).mean()), right["tmm_factor"], rtol=0, atol=1e-8)
-    sizes = MedianOfRatios().fit(london.data.values).size_factors(log_counts(everyone))
+    sizes = MedianOfRatios().fit(london.data).size_factors(log_counts(everyone))
     np.testing.assert_allclose(sizes, right["deseq2_size_factor"], rtol=0, atol=1e-8)
 
 

@@ -13,6 +13,7 @@ import threading
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -93,6 +94,19 @@ def test_the_proteomics_page(checkout, shared):
     shutil.copy(shared / "data/atrpred/ra_tot.csv", checkout.folder)
     follow("docs/proteomics.md", checkout.folder)
     assert "may be noise" in (checkout.folder / "outputs/atrpred/report.html").read_text()
+
+
+def test_the_panel_page(checkout, shared):
+    for path in (shared / "data/tb").glob("GSE*"):
+        shutil.copy(path, checkout.folder)
+    follow("docs/panels.md", checkout.folder)
+    outputs = checkout.folder / "outputs/tb"
+    assert pd.read_csv(outputs / "panel/tables/panel.csv")["features"].tolist() == [1, 2, 3, 5, 10, 20, 50, 800]
+    assert (pd.read_csv(outputs / "tables/model.csv")["kind"] == "feature").sum() == 5
+    rows = pd.read_csv(outputs / "submission/predictions.csv", index_col=0)
+    right = rows.query("split == 'external' and model == 'omics_only'")["predicted_probability"]
+    by_hand = pd.read_csv(checkout.folder / "by_hand.csv", index_col=0).squeeze()
+    assert (by_hand[right.index] - right).abs().max() < 1e-6
 
 
 def test_tb_goes_from_init_to_a_report_with_four_lines_edited(shared, tmp_path):

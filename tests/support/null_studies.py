@@ -6,6 +6,7 @@ from cohortlock.audits.permutation import PermutationResult, Procedure
 from cohortlock.core.data import Measurements
 from cohortlock.core.folds import Folds
 from cohortlock.core.registry import build_recipe
+from cohortlock.core.sites import for_sites
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import A, C, Contrast
 
@@ -32,9 +33,22 @@ def small_study(seed, continuous=0, informative=False, echo=False, signal=0.0):
     return Measurements(values, [f"f{j:03}" for j in range(FEATURES)], "continuous", clinical), labels
 
 
-def rejects(seed, added_value=False, choice=False, **study):
-    data, labels = small_study(seed, **study)
+def two_sites(seed, signal=0.0):
+    """Of 30 subjects each, with prevalences of 80% and 20%. A third of the features and one covariate differ too."""
+    rng, site = np.random.default_rng(seed), np.arange(60) % 2
+    labels = (rng.random(60) < np.where(site, 0.8, 0.2)).astype(int)
+    values = rng.normal(size=(60, FEATURES)) + 0.5 * rng.normal(size=(60, 1))
+    values[:, : FEATURES // 3] += 2.0 * site[:, None]
+    values[:, -10:] += signal * labels[:, None]
+    clinical = {"age": rng.normal(size=60) + 0.5 * site, "sex": rng.choice([-1.0, 1.0], 60)}
+    features = [f"f{j:03}" for j in range(FEATURES)]
+    return Measurements(values, features, "continuous", clinical), labels, tuple(site.tolist())
+
+
+def rejects(seed, added_value=False, choice=False, sites=None, **study):
+    data, labels, *site = two_sites(seed, **study) if sites else small_study(seed, **study)
     folds = Folds(5, 2, 10**6 + seed)  # the study's own seed would deal the folds from the numbers that drew its labels
+    folds = for_sites(folds, *site) if sites == "declared" else folds
     procedure = Procedure(
         RECIPES, Stacker(data), folds, ADDED_VALUE if added_value else CHANCE, "auto" if choice else None
     )

@@ -41,7 +41,7 @@ def audit(development: Development, stacker: Stacker, workers: Workers) -> Audit
     recipes = [candidate.recipe for candidate in development.candidates] if protocol.margin else [chosen]
 
     def test(contrast: Contrast, title: str) -> PermutationResult:
-        procedure = Procedure(recipes, stacker, protocol.folds, contrast, protocol.margin)
+        procedure = Procedure(recipes, stacker, development.folds, contrast, protocol.margin)
         return procedure.test(labels, protocol.permutations, workers, title)
 
     chance = test(Contrast(C), "Permutation test")

@@ -1,25 +1,37 @@
 """Labels drawn under each audit's null hypothesis. Draw i depends only on the seed and on i."""
 
+from typing import Literal
+
 import numpy as np
+import pandas as pd
 
 from cohortlock.core.clinical import fit_clinical, levels_of
 from cohortlock.core.data import Floats, Ints, Measurements, Stack
 from cohortlock.core.kernels.compiling import compiled, dense
 from cohortlock.core.logistic import fit_logistic
+from cohortlock.core.sites import Sites, outcomes_by_site
 
 TOLERANCE = 0.3  # how far a covariate's link to the labels may drift, in its standard errors
 SWAP_COST = 4  # the most that a typical swap may lower the log density
 PRIOR_VARIANCE = 8  # of the fitted log odds
+SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 SWEEPS = 200  # proposed swaps per subject
 
 
-def shuffled_labels(labels: Ints, count: int, seed: int) -> Ints:
-    """Null: the outcome is unrelated to everything."""
+def shuffled_labels(labels: Ints, count: int, seed: int, sites: Sites = ()) -> Ints:
+    """Null: within each site, the outcome is unrelated to everything."""
+    site = _site_of(labels, sites)
     uniform = np.random.default_rng([seed, 1]).random((count, len(labels)))
-    return labels[np.argsort(uniform, axis=1)]
+    shuffled = np.empty(uniform.shape, int)
+    shuffled[:, np.argsort(site, kind="stable")] = labels[np.argsort(site + uniform, axis=1)]
+    return shuffled
 
 
-def labels_given_covariates(data: Measurements, labels: Ints, count: int, seed: int) -> Ints:
+def _site_of(labels: Ints, sites: Sites) -> Ints:
+    return np.array(sites) if sites else np.zeros(len(labels), int)
+
+
+def labels_given_covariates(data: Measurements, labels: Ints, count: int, seed: int, sites: Sites = ()) -> Ints:
     """Null: the outcome depends on the covariates, and omics adds nothing to them.
 
     Under a logistic model, all label vectors with the same covariate sums are equally likely, whatever the true
@@ -30,17 +42,23 @@ def labels_given_covariates(data: Measurements, labels: Ints, count: int, seed: 
         exp(y'Zb - |Z'(y' - y)|^2 / (2 tolerance^2))
 
     For a few categories this is permutation within their strata. Omics is never moved, so it keeps its link to the
-    covariates.
+    covariates. With sites, labels are swapped only within one, and the covariates are centred within each.
     """
     subjects = len(labels)
     everyone = Stack(data, np.arange(subjects)[None], labels[None])
     [design] = fit_clinical(everyone, levels_of(data.covariates)).training.design
+    site = _site_of(labels, sites)
+    site_log_odds: Floats | float = 0.0
+    if sites:
+        design = design - pd.DataFrame(design).groupby(site).transform("mean").to_numpy()
+        positives, negatives = outcomes_by_site(labels, sites)
+        site_log_odds = np.log((positives + 0.5) / (negatives + 0.5))[site][None]
     directions, singular_values, _ = np.linalg.svd(design, full_matrices=False)
     basis = directions[:, singular_values > 1e-8]
     dimensions = basis.shape[1]
 
     penalty = dimensions / (PRIOR_VARIANCE * subjects)
-    slopes = fit_logistic(basis[None], labels[None], penalty)[0, :-1]
+    slopes = fit_logistic(basis[None], labels[None], penalty, site_log_odds)[0, :-1]
     logit = dense(basis @ slopes)
 
     standard_error = labels.std()  # of each sum in Z'y, under shuffling
@@ -49,26 +67,34 @@ def labels_given_covariates(data: Measurements, labels: Ints, count: int, seed: 
     tolerance = max(TOLERANCE * standard_error, loosest_needed)
     contributions = dense(basis / tolerance)
 
+    by_site = np.argsort(site, kind="stable")
+    observed_cases = np.flatnonzero(labels == 1)
+    observed_controls = by_site[labels[by_site] == 0]
+    partners = [np.searchsorted(site[observed_controls], site[observed_cases], side) for side in SIDES]
+
     drawn = np.zeros((count, subjects), int)
     for number in range(count):
-        cases = np.flatnonzero(labels == 1)
-        controls = np.flatnonzero(labels == 0)
+        cases = observed_cases.copy()
         uniform = np.random.default_rng([seed, 2, number]).random((SWEEPS * subjects, 3))
-        _swap(cases, controls, contributions, logit, uniform)
+        _swap(cases, observed_controls.copy(), np.array(partners), contributions, logit, uniform)
         drawn[number, cases] = 1
     return drawn
 
 
 @compiled
-def _swap(cases: Ints, controls: Ints, contributions: Floats, logit: Floats, uniform: Floats) -> None:
+def _swap(cases: Ints, controls: Ints, partners: Ints, contributions: Floats, logit: Floats, uniform: Floats) -> None:
     """Metropolis steps, in place, towards exp(`logit[cases].sum()` - |drift of `contributions[cases].sum(0)`|^2 / 2).
 
-    Each row of `uniform` picks a case, picks a control, and accepts or rejects their swap.
+    Each row of `uniform` picks a case, picks a control, and accepts or rejects their swap. The controls of each case's
+    site lie from `partners[0]` up to `partners[1]`.
     """
     drift = np.zeros(contributions.shape[1])
     for proposal in range(len(uniform)):
         case = int(uniform[proposal, 0] * len(cases))
-        control = int(uniform[proposal, 1] * len(controls))
+        choices = partners[1, case] - partners[0, case]
+        if choices == 0:
+            continue
+        control = partners[0, case] + int(uniform[proposal, 1] * choices)
         leaving = cases[case]
         joining = controls[control]
         log_ratio = logit[joining] - logit[leaving]

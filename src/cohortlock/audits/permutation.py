@@ -60,7 +60,7 @@ class Procedure:
         predicted = self.stacker.cross_predict(recipes, labels, dealt, self.contrast.views)
 
         def mean_aurocs(probability: Floats) -> Floats:
-            return np.asarray(fold_aurocs(probability, labels, dealt).reshape(vectors, -1).mean(axis=1))
+            return np.asarray(fold_aurocs(probability, labels, dealt, self.folds).reshape(vectors, -1).mean(axis=1))
 
         areas = np.array([mean_aurocs(own[self.contrast.view]) for own in predicted])  # candidates x L
         winners = (choose(areas, self.margin, labels[0]), np.arange(vectors))
@@ -70,9 +70,10 @@ class Procedure:
         return areas[winners] - baselines[winners]
 
     def null_labels(self, labels: Ints, count: int) -> Ints:
+        sites = self.folds.site_numbers()
         if self.contrast.baseline and self.stacker.data.covariates:
-            return labels_given_covariates(self.stacker.data, labels, count, self.folds.seed)
-        return shuffled_labels(labels, count, self.folds.seed)
+            return labels_given_covariates(self.stacker.data, labels, count, self.folds.seed, sites)
+        return shuffled_labels(labels, count, self.folds.seed, sites)
 
     def null_folds(self, labels: Ints, number: int) -> Ints:
         """Folds stratified again, on this permutation's own labels."""

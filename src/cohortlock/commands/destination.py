@@ -68,9 +68,10 @@ def deliver(outputs: Outputs, built: Path, run_id: str, look: Look | None, *, wh
         return _move(outputs, built, target, run_id, name, whole=whole)
 
 
-def deliver_overview(outputs: Outputs, built: Path, run_id: str) -> Path:
+def deliver_within(outputs: Outputs, built: Path, folder: str, run_id: str) -> Path:
+    """To a folder of its own in the study's."""
     with outputs.workspace.exclusive("outputs"):
-        return _move(outputs, built, _for_this_outcome(outputs, "summary"), run_id, "", whole=True)
+        return _move(outputs, built, _for_this_outcome(outputs, folder), run_id, "", whole=True)
 
 
 def _for_this_outcome(outputs: Outputs, *within: str) -> Path:

@@ -13,6 +13,7 @@ from cohortlock.core.development import Candidate, Development, Origin, cross_va
 from cohortlock.core.pooling import out_of_fold
 from cohortlock.core.recipe import Recipe
 from cohortlock.core.registry import recipe_key, recipe_label, unsuitable
+from cohortlock.core.sites import for_sites
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import Predictions
 from cohortlock.errors import CohortlockError
@@ -32,11 +33,11 @@ def main(request: Request) -> None:
         raise CohortlockError(f"{failed} of {asked} recipes failed; the others are logged.")
 
 
-def develop(project: Project) -> Development:
-    """The request's recipes. One that cannot run is reported and left out; it stops nothing unless it is alone."""
+def develop(project: Project, recipes: list[Recipe] | None = None) -> Development:
+    """By default, the request's. One that cannot run is reported and left out; it stops nothing unless it is alone."""
     request = project.request
     cohort = project.data.cohort
-    recipes = request.recipes(cohort.data.scale)
+    recipes = recipes or request.recipes(cohort.data.scale)
     request.protocol.require_enough(cohort.labels)
     reasons = {recipe: unsuitable(recipe, cohort.data) for recipe in recipes}
     study = titled(project.data.inputs.study.name, project.data.inputs)
@@ -60,19 +61,19 @@ def develop(project: Project) -> Development:
             say(f"warning: {recipe_label(recipe)} failed: {error}")
             left_out.append(f"The candidate {recipe_label(recipe)} failed.")
     if not candidates:
-        raise CohortlockError("No recipe could run on this study.")
+        raise CohortlockError(" ".join(["No recipe could run on this study.", *left_out[:1]]))
     with sealed(project.ledger) as ledger:
         keys = [recipe_key(candidate.recipe) for candidate in candidates]
         record_development(project.data.inputs.study, cohort, project.data.identity.digest, keys, ledger)
     by_hand = request.names_recipe and len(recipes) == 1
-    return Development(tuple(candidates), cohort.labels, request.protocol, by_hand, tuple(left_out))
+    return Development(tuple(candidates), cohort.labels, request.protocol, by_hand, tuple(left_out), project.data.sites)
 
 
 def _logged_candidate(project: Project, stacker: Stacker, recipe: Recipe, earlier: list[Candidate]) -> Candidate | None:
     """None for a challenger that is an earlier candidate's model again, as when its k exceeds the features."""
     request = project.request
     cohort = project.data.cohort
-    origin: Origin = "manual" if request.names_recipe else "challenger"
+    origin: Origin = "manual" if request.names_recipe or request.command == "panel" else "challenger"
     if recipe == request.primary(cohort.data.scale):
         origin = "primary"
     if origin == "challenger" and (
@@ -81,8 +82,9 @@ def _logged_candidate(project: Project, stacker: Stacker, recipe: Recipe, earlie
         say(f"note: {recipe_label(recipe)} is the same model here as {recipe_label(twin)}, and is tried once.")
         return None
     with project.logbook.development_run(recipe, origin, request.protocol) as run_id:
-        candidate = cross_validate(stacker, cohort.labels, request.protocol, recipe, origin)
-        by_view = out_of_fold(stacker, recipe, cohort.labels, request.protocol.deal(cohort.labels))
+        folds = for_sites(request.protocol, project.data.sites)
+        candidate = cross_validate(stacker, cohort.labels, folds, recipe, origin)
+        by_view = out_of_fold(stacker, recipe, cohort.labels, folds.deal(cohort.labels))
         rows = Predictions(project.data.inputs.study.splits[0], cohort.ids, cohort.labels, by_view)
         project.logbook.log_candidate(run_id, candidate, request.protocol, rows)
     return replace(candidate, run_id=run_id)
@@ -93,7 +95,9 @@ def logged_development(project: Project) -> Development | None:
     request = project.request
     protocol = request.protocol if request.names_protocol else project.logbook.latest_protocol(request.protocol)
     candidates = project.logbook.candidates(protocol)
-    return Development(candidates, project.data.cohort.labels, protocol) if candidates else None
+    return (
+        Development(candidates, project.data.cohort.labels, protocol, sites=project.data.sites) if candidates else None
+    )
 
 
 def current_development(project: Project) -> Development:
@@ -118,7 +122,10 @@ def _one_run(project: Project, prefix: str) -> Development:
     run = store.find(prefix, "develop")
     if run.data.tags["data"] != project.data.identity.digest:
         raise CohortlockError(f"Run {run.info.run_id} was developed on other data than this study now has.")
+    if not project.logbook.has_these_sites(run):
+        raise CohortlockError(f"Run {run.info.run_id} was developed with another `samples.site` than this study has.")
     protocol = run_config(store, run.info.run_id).protocol
     if project.request.names_protocol:  # the audits' sizes may change; the folds may not
         protocol = replace(project.request.protocol, views=protocol.views, **vars(protocol.folds))
-    return Development((load_candidate(store, run),), project.data.cohort.labels, protocol, by_hand=True)
+    data = project.data
+    return Development((load_candidate(store, run),), data.cohort.labels, protocol, by_hand=True, sites=data.sites)

@@ -19,12 +19,12 @@ def logged_lock(project: Project, development: Development) -> Lock:
     data = project.data
     study = data.inputs.study
     split = [cohort for cohort in data.inputs.externals.values() if not cohort.own_files]
-    lock = make_lock(study, data.cohort, data.identity, development, split[0].ids() if split else [])
+    lock = make_lock(study, data.cohort, data.identity, development, data.scores, split[0].ids() if split else [])
     return project.logbook.log_lock(lock, internal_predictions(study, data.cohort, development))
 
 
 def show_lock(project: Project, lock: Lock, scrutiny: Scrutiny) -> None:
-    publish_development(project, lock.development, scrutiny, lock.run_id)
+    publish_development(project, lock.development, scrutiny, lock.run_id, lock)
     names = project.data.inputs.study.external_names
     for name in names:
         which = [f"cohort={name}"] if len(names) > 1 else []

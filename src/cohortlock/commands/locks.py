@@ -1,5 +1,7 @@
 """Finding the lock that a request means."""
 
+from dataclasses import replace
+
 from cohortlock.commands.project import Project, open_project, project_of, read_development
 from cohortlock.commands.request import Request
 from cohortlock.commands.terminal import next_command
@@ -26,7 +28,8 @@ def open_locked(request: Request) -> tuple[Project, Lock]:
             f"There is no lock for these development data. {_why_no_lock(project)} "
             f"Make one with: {next_command(request, 'run')}"
         )
-    return _as_locked(project, run_config(store, lock.run_id)), lock
+    project = _as_locked(project, run_config(store, lock.run_id))
+    return replace(project, logbook=replace(project.logbook, sites=lock.development.sites)), lock
 
 
 def _why_no_lock(project: Project) -> str:

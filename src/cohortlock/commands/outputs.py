@@ -6,20 +6,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cohortlock.audits.audit import Audit
-from cohortlock.caveats import gravest_first
+from cohortlock.caveats import Caveat, gravest_first
 from cohortlock.commands.destination import deliver
 from cohortlock.commands.project import Project
 from cohortlock.commands.terminal import next_command, print_results
 from cohortlock.core.development import Development
-from cohortlock.core.pooling import Pooling
+from cohortlock.core.recipe import Recipe
+from cohortlock.core.selection.fixed import Fixed
+from cohortlock.core.stacks import Stacker
+from cohortlock.core.thresholds import thresholds_of
 from cohortlock.explain.cohort_table import describe
 from cohortlock.explain.explanation import Explanation
+from cohortlock.explain.sites import leave_one_site_out
 from cohortlock.publish.prose import Design
 from cohortlock.publish.report import files_and_code, write_report, write_summary
 from cohortlock.publish.results import Internal, Results
+from cohortlock.seal.comparators import develop_comparators
 from cohortlock.seal.lock import Lock, internal_predictions
 from cohortlock.seal.look import Look
-from cohortlock.seal.record import development_record
+from cohortlock.seal.record import Record, development_record
 from cohortlock.seal.rules import recipes_tried
 from cohortlock.tracking.logbook import load_audit, load_explanation
 
@@ -42,21 +47,32 @@ def logged_scrutiny(project: Project, development: Development) -> Scrutiny:
 
 
 def development_results(
-    project: Project, development: Development, scrutiny: Scrutiny, run_id: str, pooling: Pooling = "balanced_folds"
+    project: Project, development: Development, scrutiny: Scrutiny, run_id: str, lock: Lock | None = None
 ) -> Results:
+    """With a lock, its own comparators and thresholds count, whatever the study says today."""
     data = project.data
     study = data.inputs.study
     recipe = development.chosen.recipe
     tried = project.logbook.recipes_tried() | recipes_tried(project.ledger.entries(), data.identity.digest)
     record = development_record(development, tried, data.identity.unpinned)
+    pooling = lock.pooling if lock else "balanced_folds"
+    scores = [comparator.score for comparator in lock.comparators] if lock else data.scores
+    comparators = develop_comparators(scores, study, data.cohort, development.dealt)
     rows = internal_predictions(study, data.cohort, development, pooling)
-    internal = Internal(development, Design(recipe, development.protocol.folds, pooling), rows)
+    rows = replace(rows, by_view=rows.by_view | comparators.rows)
+    sites = None
+    if development.sites:
+        sites = leave_one_site_out(recipe, Stacker(data.cohort.data), data.site_names, development.labels)
+    internal = Internal(development, Design(recipe, development.folds, pooling), rows, comparators, sites)
+    thresholds = lock.thresholds if lock else thresholds_of(development.protocol.threshold, rows)
+    caveats = [*development.caveats, *data.caveats, *comparators.caveats(rows.labels), *_on_panels(recipe, record)]
     return Results(
         study,
-        internal.synopsis(study, record, scrutiny.audit),
+        internal.synopsis(study, record, scrutiny.audit, thresholds),
         record,
-        gravest_first([*development.caveats, *data.caveats]),
+        gravest_first(caveats),
         run_id,
+        lock.fitted if lock else None,
         internal,
         scrutiny.audit,
         scrutiny.explanation,
@@ -64,9 +80,18 @@ def development_results(
     )
 
 
+def _on_panels(recipe: Recipe, record: Record) -> list[Caveat]:
+    if not any(isinstance(selection, Fixed) for selection, _ in recipe.parts):
+        return []
+    text = "The panel was named by the analyst. If these subjects helped to pick it, every internal figure flatters it."
+    if record.recipes_tried == 1:
+        return [Caveat("note", text)]
+    return [Caveat("warning", f"{text} Other recipes have been tried on them.")]
+
+
 def locked_results(project: Project, lock: Lock, scrutiny: Scrutiny) -> Results:
     """All that is known of a lock before any look."""
-    results = development_results(project, lock.development, scrutiny, lock.run_id, lock.pooling)
+    results = development_results(project, lock.development, scrutiny, lock.run_id, lock)
     narrowed = bool(project.data.inputs.features)
     return replace(
         results, record=replace(results.record, other_locks=project.logbook.other_locks(lock), narrowed=narrowed)
@@ -105,9 +130,11 @@ def publish_summary(project: Project, development: Development) -> None:
     publish(project, run_id, lambda folder: write_summary(results, folder), whole=False)
 
 
-def publish_development(project: Project, development: Development, scrutiny: Scrutiny, run_id: str) -> None:
+def publish_development(
+    project: Project, development: Development, scrutiny: Scrutiny, run_id: str, lock: Lock | None = None
+) -> None:
     """And show the results so far."""
-    results = development_results(project, development, scrutiny, run_id)
+    results = development_results(project, development, scrutiny, run_id, lock)
     runs = {"develop": development.chosen.run_id} | scrutiny.runs
     lines = provenance_lines(project, runs, {"This report's run": run_id})
     target = publish(project, run_id, lambda folder: write_report(results, lines, folder))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from mlflow.entities import Run
 
-from cohortlock.commands.destination import deliver_overview
+from cohortlock.commands.destination import deliver_within
 from cohortlock.commands.project import Project
 from cohortlock.core.metrics.discrimination import auroc
 from cohortlock.core.registry import recipe_label
@@ -38,7 +38,7 @@ def publish_overview(project: Project, lock: Lock, run_id: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         write_overview(overview, Path(scratch))
         store.client.log_artifacts(run_id, scratch, "summary")
-        target = deliver_overview(project.outputs, Path(scratch), run_id)
+        target = deliver_within(project.outputs, Path(scratch), "summary", run_id)
     if gain := overview.pooled:
         print(f"Pooled C minus A = {gain.value:.3f} (95%: {gain.low:.3f} to {gain.high:.3f}).")
     if overview.warning:

@@ -11,6 +11,8 @@ from cohortlock.commands.project import DevelopmentData, locate, open_store, rea
 from cohortlock.commands.request import Request
 from cohortlock.commands.terminal import say
 from cohortlock.core.fitted import Fitted
+from cohortlock.core.metrics.decisions import THRESHOLD
+from cohortlock.core.views import C
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.publish.predictions import csv_text
 from cohortlock.readers.cohort import Unlabelled
@@ -47,6 +49,7 @@ class Predictor:
     profile: Profile | None
     study: Study  # which says how the new files are laid out
     folder: Path  # the study's
+    threshold: float  # C's
     store: "Store | None" = None
     sealed_ids: tuple[str, ...] = ()  # of the external cohort, when the lock was made
     externals: tuple[ExternalCohort, ...] = ()  # and the study's cohorts today
@@ -68,7 +71,11 @@ def main(request: Request) -> None:
     for caveat in gravest_first(_compared(lock, new) + remarks):
         say(caveat)
     columns = [[f"{p:.8f}" for p in by_view[view]] for view in study.view_names]
-    text = csv_text([["sample_title", *study.views], *zip(new.ids, *columns, strict=True)])
+    header = ["sample_title", *study.views]
+    if lock.threshold != THRESHOLD:
+        header.append("called_positive")
+        columns.append([str(int(p >= lock.threshold)) for p in by_view[C]])
+    text = csv_text([header, *zip(new.ids, *columns, strict=True)])
     if out:
         out.write_bytes(text.encode())
     else:
@@ -87,7 +94,8 @@ def _exported(request: Request, workspace: Workspace, file: str) -> Predictor:
         location = locate(request, workspace)
         study = replace(location.study.with_covariates_of(study), simulated=study.simulated)
         folder = location.folder
-    return Predictor(scorer.run_id, scorer.identity, scorer.fitted, scorer.profile, study, folder)
+    threshold = lock.origin.synopsis.thresholds[C.letter]
+    return Predictor(scorer.run_id, scorer.identity, scorer.fitted, scorer.profile, study, folder, threshold)
 
 
 def _logged(request: Request, workspace: Workspace) -> Predictor:
@@ -100,6 +108,7 @@ def _logged(request: Request, workspace: Workspace) -> Predictor:
         lock.scorer(today, development.cohort).profile if development and same_data else None,
         replace(lock.study, columns=today.columns, values=today.values),
         development.inputs.location.folder if development else workspace.folder,
+        lock.thresholds[C.letter],
         open_store(workspace),
         tuple(lock.external_ids),
         tuple(development.inputs.externals.values()) if development else (),

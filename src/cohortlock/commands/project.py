@@ -4,18 +4,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from cohortlock.caveats import Caveat, gravest_first
 from cohortlock.commands.configs import CONF
 from cohortlock.commands.destination import Outputs
 from cohortlock.commands.ledgers import ledger_of
 from cohortlock.commands.request import CHOOSING, Request
+from cohortlock.core.comparators import Score
+from cohortlock.core.sites import Sites, numbered_sites
 from cohortlock.data.simulate import Simulation
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.explain.flags import flags
+from cohortlock.explain.sites import development_caveats
 from cohortlock.readers.cohort import Cohort
+from cohortlock.readers.comparators import declared_scores, with_gene_sets_read
 from cohortlock.readers.identity import cohort_digest
 from cohortlock.readers.inputs import Inputs, Location, open_inputs
 from cohortlock.readers.paths import all_there
+from cohortlock.readers.samples import development_sites
 from cohortlock.readers.study import Study
 from cohortlock.readers.study_file import build_study, overridden, read_study_file
 from cohortlock.readers.validity import require_declared_scale
@@ -30,7 +37,7 @@ if TYPE_CHECKING:
     from cohortlock.tracking.logbook import Logbook
     from cohortlock.tracking.store import Store
 
-DEVELOPING = ("develop", *CHOOSING)  # a lock that exists can still be used, with a warning
+DEVELOPING = ("develop", "panel", "plan", *CHOOSING)  # a lock that exists can still be used, with a warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +46,12 @@ class DevelopmentData:
     cohort: Cohort
     identity: DataIdentity
     caveats: tuple[Caveat, ...]  # on how it was read, and signs that it will flatter a model
+    site_names: pd.Series
+    scores: list[Score]  # the study's comparators
+
+    @property
+    def sites(self) -> Sites:
+        return numbered_sites(self.site_names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +79,22 @@ def open_project(request: Request) -> Project:
 
 def project_of(request: Request, workspace: Workspace, data: DevelopmentData) -> Project:
     """MLflow takes seconds to import and leaves files, so it waits until the settings are known to suit the data."""
+    request = request_for(request, data)
+    from cohortlock.tracking.logbook import Logbook
+
+    return Project(request, data, Logbook(open_store(workspace), data.inputs, data.identity, data.sites), workspace)
+
+
+def request_for(request: Request, data: DevelopmentData) -> Request:
+    """As it applies to these data. It is refused if it does not suit them."""
     if data.inputs.study.mixes_scales:
         request = request.across_scales()
     request.recipes(data.inputs.study.omics.scale)
     if request.command in DEVELOPING:
         require_declared_scale(data.cohort.omics, data.inputs.study.omics)
-    if request.command in ("run", "develop"):
+    if request.command in ("run", "develop", "panel"):
         request.protocol.require_enough(data.cohort.labels)
-    from cohortlock.tracking.logbook import Logbook
-
-    return Project(request, data, Logbook(open_store(workspace), data.inputs, data.identity), workspace)
+    return request
 
 
 def open_store(workspace: Workspace) -> "Store":
@@ -93,7 +112,10 @@ def read_development(request: Request, location: Location) -> DevelopmentData:
     inputs = inputs_of(request, location)
     cohort, remarks = inputs.development()
     identity = DataIdentity(cohort_digest(cohort.ids, cohort.data, cohort.labels), inputs.hashes, inputs.unpinned)
-    return DevelopmentData(inputs, cohort, identity, gravest_first(flags(cohort, inputs.study) + remarks))
+    sites = development_sites(cohort.rows, inputs.study)
+    scores, on_scores = declared_scores(inputs.study, cohort)
+    caveats = flags(cohort, inputs.study) + development_caveats(sites, cohort.labels) + remarks + on_scores
+    return DevelopmentData(inputs, cohort, identity, gravest_first(caveats), sites, scores)
 
 
 def locate(request: Request, workspace: Workspace) -> Location:
@@ -111,7 +133,7 @@ def locate(request: Request, workspace: Workspace) -> Location:
     if "simulation" in keys:
         simulation = validated(Simulation, keys.pop("simulation"), "Wrong simulation")
         keys["simulated"] = True
-    study = build_study(keys, path.name)
+    study = with_gene_sets_read(build_study(keys, path.name), path.parent)
     folder = _own_folder(workspace, study, simulation) if simulation or path.parent == CONF / "study" else path.parent
     return Location(
         study, user_path(options.data_dir) if options.data_dir else folder, simulation, options.pins == "ignore"
@@ -122,6 +144,7 @@ def logged_location(request: Request, workspace: Workspace, logged: "RunConfig")
     """The files are sought where they were relative to the working folder, then where they were."""
     options = request.options
     study = build_study(overridden(as_plain(logged.study), request.study_overrides), "The logged study")
+    study = with_gene_sets_read(study, user_path("."))
     places = [workspace.folder / logged.relative_folder, logged.folder]
     holding = [place for place in places if all_there(study.files, place)]
     otherwise = _own_folder(workspace, study, logged.simulation) if logged.simulation or study.pins else logged.folder

@@ -10,6 +10,7 @@ from cohortlock.commands.project import DevelopmentData, logged_location, open_s
 from cohortlock.commands.request import Request
 from cohortlock.core.development import Development, cross_validate
 from cohortlock.core.fitted import fit, predict_by_name
+from cohortlock.core.sites import for_sites
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import Predictions
 from cohortlock.errors import CohortlockError, listed
@@ -63,8 +64,9 @@ def _recomputed(logged: RunConfig, data: DevelopmentData, look: LoggedLook | Non
     """By their names in the run. None at all if the external data differ, since scoring them would be a new look."""
     study = data.inputs.study
     cohort = data.cohort
-    candidate = cross_validate(Stacker(cohort.data), cohort.labels, logged.protocol, logged.recipe, "manual")
-    development = Development((candidate,), cohort.labels, logged.protocol)
+    folds = for_sites(logged.protocol, data.sites)
+    candidate = cross_validate(Stacker(cohort.data), cohort.labels, folds, logged.recipe, "manual")
+    development = Development((candidate,), cohort.labels, logged.protocol, sites=data.sites)
     internal = internal_predictions(study, cohort, development, logged.pooling)
     if look is None:
         return development_files(study, candidate.predictions, development.dealt, internal)
@@ -76,7 +78,7 @@ def _recomputed(logged: RunConfig, data: DevelopmentData, look: LoggedLook | Non
     by_view = predict_by_name(fitted.model, fitted.features, external.data)
     submission = Submission(
         data.inputs,
-        Design(logged.recipe, logged.protocol.folds, logged.pooling),
+        Design(logged.recipe, folds, logged.pooling),
         cohort,
         declared.source,
         external,

@@ -14,6 +14,7 @@ from cohortlock.core.normalisation.ranks import Ranks
 from cohortlock.core.protocol import Protocol
 from cohortlock.core.recipe import Recipe
 from cohortlock.core.registry import Spec, build_recipe, follows_scale
+from cohortlock.core.thresholds import require_threshold
 from cohortlock.errors import CohortlockError
 from cohortlock.schema import validated
 from cohortlock.seal.look import Permissions
@@ -34,6 +35,8 @@ OWN_KEYS = {
     "predict": ("out", "id_map"),
     "validate": ("id_map",),
     "ui": ("port",),
+    "panel": ("sizes",),
+    "plan": ("gain", "width", "power", "auroc_a", "auroc_c", "prevalence", "correlation"),
 }
 TEXT_KEYS = (
     "study",
@@ -70,6 +73,14 @@ class Options:
     lock: str | None = None  # an exported one's file
     id_map: str | None = None
     port: int = field(default=5000, metadata={"ge": 1, "le": 65535})
+    sizes: str | None = None
+    gain: float | None = field(default=None, metadata={"gt": 0, "lt": 0.5})
+    width: float | None = field(default=None, metadata={"gt": 0, "lt": 1})
+    power: float = field(default=0.8, metadata={"ge": 0.5, "lt": 1})
+    auroc_a: float | None = field(default=None, metadata={"ge": 0.5, "lt": 1})
+    auroc_c: float | None = field(default=None, metadata={"gt": 0.5, "lt": 1})
+    prevalence: float | None = field(default=None, metadata={"gt": 0, "lt": 1})
+    correlation: float | None = field(default=None, metadata={"gt": -1, "lt": 1})
 
     @property
     def accepted(self) -> tuple[str, ...]:
@@ -164,6 +175,7 @@ def parse_request(command: str, arguments: Sequence[str]) -> Request:
     margin = configs.protocol.margin
     if isinstance(margin, float) and not 0 < margin <= 1:
         raise CohortlockError("protocol.margin is auto, null, or a number above 0 and at most 1.")
+    require_threshold(configs.protocol.threshold)
     return Request(command, options, configs, study_overrides, "study" in texts, tuple(words))
 
 

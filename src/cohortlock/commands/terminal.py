@@ -10,9 +10,10 @@ from cohortlock.caveats import Caveat
 from cohortlock.commands.request import Request
 from cohortlock.core.choice import margin_text
 from cohortlock.core.development import Development
+from cohortlock.core.metrics.decisions import THRESHOLD
 from cohortlock.core.metrics.score_intervals import Estimate, observed_auroc
 from cohortlock.core.registry import recipe_label
-from cohortlock.core.views import VIEWS
+from cohortlock.core.views import VIEWS, C
 from cohortlock.errors import listed
 from cohortlock.publish.results import Results
 from cohortlock.readers.inputs import Inputs
@@ -81,16 +82,17 @@ def print_candidates(development: Development, inputs: Inputs) -> None:
 
 def print_results(results: Results, folder: Path) -> None:
     print("", *results.marks, sep="\n")
-    width = max(map(len, results.study.views)) + 2
+    names = {view: f"{view.letter} {name}" if view in VIEWS else name for view, name in results.views.items()}
+    width = max(map(len, names.values()))
     roles = ["internal", "external"] if results.external else ["internal"]
     print(f"{'AUROC':<{width}}" + "".join(f"  {role + ' (95%)':<22}" for role in roles).rstrip())
-    for view, name in results.study.view_names.items():
+    for view, name in names.items():
         areas = [results.synopsis.fold_auroc[view.letter]]
-        if results.external:
+        if results.external and view in results.external.predictions.by_view:
             areas.append(
                 observed_auroc(results.external.predictions.labels, results.external.predictions.by_view[view])
             )
-        print(f"{f'{view.letter} {name}':<{width}}", *map(_with_interval, areas), sep="  ")
+        print(f"{name:<{width}}", *map(_with_interval, areas), sep="  ")
     synopsis = results.synopsis
     if synopsis.permutation_p is not None:
         print(
@@ -99,7 +101,13 @@ def print_results(results: Results, folder: Path) -> None:
     if results.external:
         gain = results.comparisons["external"].gain
         print(f"External C minus A = {gain.value:.3f} (95%: {gain.low:.3f} to {gain.high:.3f}).")
-    print(f"\n{results.verdict}")
+    if synopsis.threshold != THRESHOLD:
+        own = results.performance[roles[-1]][C].values
+        print(
+            f"At its threshold of {own['threshold']:.3f}, C's {roles[-1]} sensitivity is {own['sensitivity']:.2f} and "
+            f"its specificity {own['specificity']:.2f}."
+        )
+    print(f"\n{results.verdict}", *results.comparator_findings, sep="\n")
     print_caveats(results.caveats)
     print(f"\nRun ID:  {results.run_id}\nReport:  {folder / 'report.html'}")
     if results.external:

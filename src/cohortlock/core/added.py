@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from cohortlock.core.classifiers.base import Learner, Training
+from cohortlock.core.classifiers.base import Learner, Linear, Training
 from cohortlock.core.clinical import COMPARATOR, ClinicalFit, CovariateInputs
 from cohortlock.core.data import Floats, Ints, Measurements
 from cohortlock.core.evidence import within_outcomes
 from cohortlock.core.logistic import log_odds
-from cohortlock.core.recipe import Recipe, Term, ViewModels
+from cohortlock.core.recipe import LinearForm, Recipe, Term, ViewModels
 from cohortlock.core.screen import Screen
 from cohortlock.core.selection.base import OmicsInputs
 from cohortlock.core.views import A, B, C, View
@@ -68,6 +68,18 @@ class Summed(ViewModels):
         inputs, learner = self.omics[0]
         slopes = learner.linear_slopes()
         return None if slopes is None or len(self.omics) > 1 else inputs.feature_slopes(slopes * self.weights[:, 1:])
+
+    def linear_forms(self) -> dict[View, LinearForm] | None:
+        clinical = self.clinical
+        omics = self.omics[0][1]
+        if len(self.omics) > 1 or not (isinstance(clinical, Linear) and isinstance(omics, Linear)):
+            return None
+
+        def form(a: float, b: float) -> LinearForm:
+            constant = a * clinical.intercept + b * omics.intercept - (a + b - 1) * self.prior
+            return LinearForm(float(constant[0]), a * clinical.slopes[0], b * omics.slopes[0])
+
+        return {A: form(1, 0), B: form(0, 1), C: form(*self.weights[0])}
 
 
 @dataclass(frozen=True, eq=False)

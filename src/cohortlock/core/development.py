@@ -10,9 +10,11 @@ from cohortlock.caveats import Caveat
 from cohortlock.core.choice import Corrected, choose, corrected_auroc
 from cohortlock.core.data import Floats, Ints
 from cohortlock.core.folds import Folds
+from cohortlock.core.metrics.score_intervals import CROSS_VALIDATED, Estimate, auroc_interval
 from cohortlock.core.pooling import fold_aurocs
 from cohortlock.core.protocol import Protocol
 from cohortlock.core.recipe import Recipe
+from cohortlock.core.sites import Sites, for_sites, variance_inflation
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import B, C, View
 
@@ -52,13 +54,22 @@ class Development:
     protocol: Protocol
     by_hand: bool = False  # the analyst named the one recipe
     left_out: tuple[str, ...] = ()  # why some recipes did not run
+    sites: Sites = ()
+
+    @cached_property
+    def folds(self) -> Folds:
+        return for_sites(self.protocol, self.sites)
 
     @cached_property
     def dealt(self) -> Ints:
-        return self.protocol.deal(self.labels)
+        return self.folds.deal(self.labels)
 
     def fold_aurocs(self, candidate: Candidate, view: View) -> Floats:
-        return fold_aurocs(candidate.predictions[view], self.labels, self.dealt)
+        return fold_aurocs(candidate.predictions[view], self.labels, self.dealt, self.folds)
+
+    def interval(self, area: float) -> Estimate:
+        """Of a mean AUROC within folds."""
+        return auroc_interval(area, self.labels, CROSS_VALIDATED * variance_inflation(self.labels, self.sites))
 
     def headline(self, candidate: Candidate) -> dict[View, float]:
         """Each view's mean AUROC within folds."""
@@ -80,7 +91,8 @@ class Development:
         """C's mean fold AUROC, corrected for the choice."""
         protocol = self.protocol
         combined = [candidate.predictions[C] for candidate in self.candidates]
-        return corrected_auroc(combined, self.labels, self.dealt, protocol.margin, protocol.bootstraps, protocol.seed)
+        groups = self.dealt + protocol.n_splits * np.array(self.sites or 0)  # a fold's subjects of one site
+        return corrected_auroc(combined, self.labels, groups, protocol.margin, protocol.bootstraps, protocol.seed)
 
     @property
     def caveats(self) -> list[Caveat]:

@@ -9,6 +9,7 @@ from cohortlock.core.clinical import Levels, levels_of
 from cohortlock.core.data import Floats, Ints, Measurements, Scale
 from cohortlock.core.logistic import sigmoid
 from cohortlock.core.model import Model, as_reported, fit_model
+from cohortlock.core.normalisation.reference_genes import unmeasured_references
 from cohortlock.core.recipe import Recipe
 from cohortlock.core.step import Learned
 from cohortlock.core.views import VIEWS, View
@@ -27,6 +28,14 @@ class Fitted(Learned):
     @property
     def levels(self) -> Levels:
         return self.model.views.covariates.levels
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return tuple(self.features[j] for j in self.model.normaliser.references())
+
+    def require_references(self, data: Measurements) -> None:
+        if self.references and (reason := unmeasured_references(data, self.references)):
+            raise CohortlockError(f"These samples cannot be scored: {reason}. Mend them, or leave them out.")
 
     def respelled(self, levels: Levels) -> "Fitted":
         """The same model, for data that spell the same categories otherwise."""
@@ -54,6 +63,7 @@ class Fitted(Learned):
             raise CohortlockError(f"The samples lack genes that their library sizes depend on: {listed(genes)}.")
 
     def predict(self, data: Measurements) -> dict[View, Floats]:
+        self.require_references(data)
         if data.features == self.features:
             return self.model.predict(data)
         self.require_features(data.features)

@@ -21,6 +21,10 @@ class Folds:
         place_in_pack = np.argsort(np.argsort(labels + shuffle, axis=1), axis=1)
         return place_in_pack % self.n_splits
 
+    def site_numbers(self) -> tuple[int, ...]:
+        """Each subject's, if the folds are for several sites."""
+        return ()
+
     def require_enough(self, labels: Ints) -> None:
         rarer = np.bincount(labels, minlength=2).min()
         if rarer < self.n_splits:

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from cohortlock.core.classifiers.base import Learner, Training
+from cohortlock.core.classifiers.base import Learner, Linear, Training
 from cohortlock.core.clinical import ClinicalFit, CovariateInputs
 from cohortlock.core.data import Floats, Ints, Measurements
-from cohortlock.core.recipe import Recipe, Term, ViewModels
+from cohortlock.core.recipe import LinearForm, Recipe, Term, ViewModels
 from cohortlock.core.screen import Screen
 from cohortlock.core.selection.base import OmicsInputs
 from cohortlock.core.step import Learned
@@ -73,6 +73,22 @@ class Joint(ViewModels):
             return None
         omics_slopes = slopes[:, self.covariates.scaler.factor.shape[1] :]
         return part.inputs.feature_slopes(omics_slopes * np.sqrt(1 - part.clinical_share)[:, None])
+
+    def linear_forms(self) -> dict[View, LinearForm] | None:
+        part = self.parts[0]
+        linear = {view: learner for view, learner in part.learners if isinstance(learner, Linear)}
+        if len(self.parts) > 1 or not linear:
+            return None
+        clinical = linear[A].slopes[0]
+        omics = linear[B].slopes[0]
+        in_both = np.split(linear[C].slopes[0], [len(clinical)])
+        [share] = part.clinical_share
+        slopes = {
+            A: (clinical, 0 * omics),
+            B: (0 * clinical, omics),
+            C: (in_both[0] * np.sqrt(share), in_both[1] * np.sqrt(1 - share)),
+        }
+        return {view: LinearForm(float(linear[view].intercept[0]), *own) for view, own in slopes.items()}
 
     @classmethod
     def describe(cls, recipe: Recipe) -> dict[View, str]:

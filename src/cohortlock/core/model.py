@@ -30,7 +30,7 @@ class Model(Learned):
 
 def fit_model(recipe: Recipe, training: Measurements, labels: Ints, levels: Levels) -> Model:
     """Every step that learns, on these samples alone."""
-    normaliser = recipe.normalisation.fit(training.values)
+    normaliser = recipe.normalisation.fit(training)
     normalised = replace(training, values=normaliser.apply(training.values))
     stack = Stack(normalised, np.arange(len(labels))[None], labels[None])
     least = recipe.filter.least(training.scale, len(labels))

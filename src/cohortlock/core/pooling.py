@@ -5,18 +5,21 @@ from typing import Literal
 import numpy as np
 
 from cohortlock.core.data import Floats, Ints
-from cohortlock.core.folds import balanced_training, fold_groups
+from cohortlock.core.folds import Folds, balanced_training, fold_groups
 from cohortlock.core.metrics.discrimination import auroc
 from cohortlock.core.model import as_reported
 from cohortlock.core.recipe import Recipe
+from cohortlock.core.sites import within_site_aurocs
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import View
 
 Pooling = Literal["balanced_folds", "mean_of_repeats"]  # the mean is what locks of format 1 submit
 
 
-def fold_aurocs(probability: Floats, labels: Ints, dealt: Ints) -> Floats:
-    """R x folds, from R x n probabilities. `labels` is n, or R x n if each deal has its own."""
+def fold_aurocs(probability: Floats, labels: Ints, dealt: Ints, folds: Folds | None = None) -> Floats:
+    """R x folds, from R x n probabilities. `labels` is n, or R x n if each deal has its own. `folds` know the sites."""
+    if folds and folds.site_numbers():
+        return within_site_aurocs(probability, labels, dealt, folds.site_numbers())
     labels = np.broadcast_to(labels, dealt.shape)
     areas = np.empty((len(dealt), dealt.max() + 1))
     for group in fold_groups(dealt):

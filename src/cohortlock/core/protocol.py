@@ -5,6 +5,8 @@ from typing import Literal
 
 from cohortlock.core.choice import Margin
 from cohortlock.core.folds import Folds
+from cohortlock.core.metrics.decisions import THRESHOLD
+from cohortlock.core.thresholds import Threshold
 from cohortlock.schema import digest
 
 
@@ -23,6 +25,7 @@ class Protocol(Folds):
     top_k: tuple[int, ...]
     batch_centring: bool
     change_over_time: bool
+    threshold: Threshold = THRESHOLD
 
     @property
     def folds(self) -> Folds:

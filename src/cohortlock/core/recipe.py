@@ -42,6 +42,15 @@ class Term:
     weight: float
 
 
+@dataclass(frozen=True, eq=False)
+class LinearForm:
+    """One view's log odds in a single fit, as a constant and slopes on the columns of the two designs."""
+
+    constant: float
+    clinical: Floats
+    omics: Floats
+
+
 class ViewModels(Learned):
     """A way to make A, B and C from covariates and omics, and the models so made."""
 
@@ -67,6 +76,10 @@ class ViewModels(Learned):
     @abstractmethod
     def feature_slopes(self) -> Floats | None:
         """F x k: C's slope on each selected feature, if it is one linear model of features."""
+
+    @abstractmethod
+    def linear_forms(self) -> dict[View, LinearForm] | None:
+        """For a single fit, if each view is one linear model."""
 
     @classmethod
     @abstractmethod

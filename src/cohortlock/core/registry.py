@@ -6,6 +6,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from cohortlock.core.added import Added, Weighted
 from cohortlock.core.classifiers.average import Average, Member
 from cohortlock.core.classifiers.base import Classifier
@@ -26,6 +28,7 @@ from cohortlock.core.normalisation.log_tpm import LogTpm
 from cohortlock.core.normalisation.median_of_ratios import MedianOfRatios
 from cohortlock.core.normalisation.none import AsMeasured
 from cohortlock.core.normalisation.ranks import Ranks
+from cohortlock.core.normalisation.reference_genes import ReferenceGenes
 from cohortlock.core.normalisation.standardised import Standardised
 from cohortlock.core.normalisation.tmm import Tmm
 from cohortlock.core.recipe import Recipe, ViewModels
@@ -34,6 +37,7 @@ from cohortlock.core.screen import Filter
 from cohortlock.core.selection.all_features import AllFeatures
 from cohortlock.core.selection.base import Selection
 from cohortlock.core.selection.cohens_d import CohensD
+from cohortlock.core.selection.fixed import Fixed
 from cohortlock.core.selection.gene_sets import GeneSets
 from cohortlock.core.selection.t_statistic import FTest, ModeratedT
 from cohortlock.core.selection.variance import Pca, TopVariance
@@ -43,8 +47,8 @@ from cohortlock.formats import Document, without_later_settings
 from cohortlock.schema import digest, validated
 
 NORMALISATIONS: list[type[Normalisation]] = [CappedCpm, Standardised, LogCpm, Tmm, MedianOfRatios, Ranks, AsMeasured]
-NORMALISATIONS += [LogTpm, LogIntensity]
-SELECTIONS: list[type[Selection]] = [ModeratedT, CohensD, FTest, TopVariance, AllFeatures, Pca, GeneSets]
+NORMALISATIONS += [LogTpm, LogIntensity, ReferenceGenes]
+SELECTIONS: list[type[Selection]] = [ModeratedT, CohensD, FTest, TopVariance, AllFeatures, Pca, GeneSets, Fixed]
 CLASSIFIERS: list[type[Classifier]] = [Ridge, ElasticNet, DiagonalLda, Svc, RandomForest, LightGbm, XgBoost, Average]
 STEPS: dict[str, list[type[Step]]] = {
     "normalisation": [*NORMALISATIONS],
@@ -80,8 +84,10 @@ def read_gmt(file: str) -> dict[str, list[str]]:
     return sets
 
 
-def build_step(group: str, spec: str | Spec) -> Any:
+def build_step(group: str, spec: str | Spec | Step) -> Any:
     """A step from its name, or from a mapping of `name` and settings."""
+    if isinstance(spec, Step):
+        return spec
     settings: Document = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
     name = settings.pop("name", None)
     kinds = {kind.name: kind for kind in STEPS[group]}
@@ -132,8 +138,23 @@ def unsuitable(recipe: Recipe, data: Measurements) -> str | None:
     """Why the recipe cannot run on these features. Raises if a library that it needs is absent."""
     for _, classifier in recipe.parts:
         classifier.require_library()
-    reasons = [selection.unsuitable(data) for selection, _ in recipe.parts]
-    return next(filter(None, reasons), None)
+    steps: list[Normalisation | Selection] = [recipe.normalisation, *(selection for selection, _ in recipe.parts)]
+    reason = next(filter(None, (step.unsuitable(data) for step in steps)), None)
+    return reason or _unusable_in_panel(recipe, data)
+
+
+def _unusable_in_panel(recipe: Recipe, data: Measurements) -> str | None:
+    """A panel is never made smaller in silence."""
+    named = [name for selection, _ in recipe.parts if isinstance(selection, Fixed) for name in selection.features]
+    if not named:
+        return None
+    normalised = recipe.normalisation.fit(data).apply(data.values)
+    positions = pd.Index(data.features).get_indexer(named)
+    detected = recipe.filter.detected(data)[:, positions].sum(axis=0)
+    varies = pd.DataFrame(normalised[:, positions]).nunique().to_numpy() > 1
+    usable = varies & (detected >= recipe.filter.least(data.scale, len(normalised)))
+    failing = listed(name for name, own in zip(named, usable, strict=True) if not own)
+    return f"{failing} do not pass `filter`, do not vary, or are reference genes" if failing else None
 
 
 def recipe_spec(recipe: Recipe) -> Spec:

@@ -108,7 +108,7 @@ def _top_k(development: Development, stacker: Stacker) -> TableOf | None:
     sizes = development.protocol.top_k
     if not (sizes and recipe.selection.top_k):
         return None
-    return TableOf(recipe_label(recipe), vary_k(recipe, sizes, stacker, development.labels, development.dealt))
+    return TableOf(recipe_label(recipe), vary_k(recipe, sizes, stacker, development.labels, development.folds))
 
 
 def _panels(top_ten: pd.Series, panel_of: dict[str, str]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from cohortlock.core.normalisation.logs import as_logs
 from cohortlock.errors import listed
 from cohortlock.explain.confounding import confounded_columns, pearson_p
 from cohortlock.readers.cohort import Cohort
-from cohortlock.readers.respelling import covariate_column
+from cohortlock.readers.respelling import columns_called, covariate_column
 from cohortlock.readers.samples import column_of
 from cohortlock.readers.scales import contradiction, zeros_as_missing
 from cohortlock.readers.study import Study
@@ -42,6 +42,7 @@ def flags(cohort: Cohort, study: Study) -> list[Caveat]:
 
 def _confounders(cohort: Cohort, study: Study, centred: Floats) -> list[Caveat]:
     roles = [study.outcome.column, study.samples.id_column, study.samples.subject]
+    roles += columns_called(cohort.rows, study.samples.site) if study.samples.site else []
     skipped = [column_of(cohort.rows, name).name for name in roles if name]  # ids are often numbered by outcome
     columns = {str(name): cells for name, cells in cohort.rows.items() if name not in skipped}
     batches = {name for name in columns if BATCH_COLUMN.search(name)}
@@ -59,7 +60,7 @@ def _confounders(cohort: Cohort, study: Study, centred: Floats) -> list[Caveat]:
         text = (
             f"Confounded with both the outcome and the main variation in omics: {listed(unadjusted)}. Unless such a "
             "column only restates the outcome, omics may be predicting it, and not the outcome. To allow for a site "
-            "or a batch, list it under `clinical`."
+            "or a batch, name it in `samples.site`."
         )
         caveats.append(Caveat("warning", text))
     if adjusted := [name for name in confounded if name in covariates]:

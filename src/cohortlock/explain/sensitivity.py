@@ -9,6 +9,7 @@ import pandas as pd
 from cohortlock.audits.stability import over_folds
 from cohortlock.core.data import Ints, Measurements
 from cohortlock.core.development import Development
+from cohortlock.core.folds import Folds
 from cohortlock.core.metrics.performance import fold_means
 from cohortlock.core.recipe import Recipe
 from cohortlock.core.stacks import Pool, Stacker
@@ -17,14 +18,15 @@ from cohortlock.explain.ranking import rank_features
 from cohortlock.readers.layouts.block import Texts
 
 
-def vary_k(recipe: Recipe, sizes: Sequence[int], stacker: Stacker, labels: Ints, dealt: Ints) -> pd.DataFrame:
+def vary_k(recipe: Recipe, sizes: Sequence[int], stacker: Stacker, labels: Ints, folds: Folds) -> pd.DataFrame:
+    dealt = folds.deal(labels)
     variants = [replace(recipe, selection=recipe.selection.with_k(k)) for k in sizes]
     rows = []
     for k, variant, predicted in zip(
         sizes, variants, stacker.cross_predict(variants, labels, dealt, (C,)), strict=True
     ):
         mean_selected = over_folds(variant, stacker, labels, dealt).selected.sum()
-        rows.append({"top k": k, "mean selected": mean_selected, **fold_means(predicted[C], labels, dealt)})
+        rows.append({"top k": k, "mean selected": mean_selected, **fold_means(predicted[C], labels, folds)})
     return pd.DataFrame(rows)
 
 
@@ -32,15 +34,15 @@ def batch_centring(development: Development, data: Measurements, batches: Texts,
     """The chosen recipe with and without centring, and how many of the `top_ten` stay there."""
     recipe = development.chosen.recipe
     labels = development.labels
-    dealt = development.dealt
+    folds = development.folds
     centring = BatchCentring(data, batches)
-    [centred] = centring.cross_predict([recipe], labels, dealt, (C,))
+    [centred] = centring.cross_predict([recipe], labels, development.dealt, (C,))
     kept = int(rank_features(recipe, centring, labels)["feature"].head(10).isin(top_ten).sum())
     as_measured = development.chosen.predictions[C]
     return pd.DataFrame(
         [
-            {"values": "as measured", "top ten kept": len(top_ten), **fold_means(as_measured, labels, dealt)},
-            {"values": "centred within batch", "top ten kept": kept, **fold_means(centred[C], labels, dealt)},
+            {"values": "as measured", "top ten kept": len(top_ten), **fold_means(as_measured, labels, folds)},
+            {"values": "centred within batch", "top ten kept": kept, **fold_means(centred[C], labels, folds)},
         ]
     )
 

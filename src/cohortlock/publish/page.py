@@ -6,9 +6,11 @@ import jinja2
 import pandas as pd
 
 from cohortlock.core.choice import margin_text
+from cohortlock.core.formula import formula_text
+from cohortlock.core.thresholds import threshold_text
 from cohortlock.formats import Document
 from cohortlock.publish import prose
-from cohortlock.publish.figures.style import COLOURS, NAMES, SPLITS
+from cohortlock.publish.figures.style import SPLITS, styles_of
 from cohortlock.publish.results import Results
 
 
@@ -22,6 +24,7 @@ def render_page(
     study = results.study
     external = results.external.predictions if results.external else None
     sample_size = prose.sample_size(results.synopsis.subjects, len(external.ids) if external else None)
+    styles = styles_of(results)
     loader = jinja2.PackageLoader("cohortlock.publish")
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["cell"] = _cell
@@ -36,9 +39,12 @@ def render_page(
         record=results.record,
         caveats=results.caveats,
         splits=[(SPLITS[role], split) for role, split in results.splits.items()],
-        views=[(view.letter, NAMES[view.letter], name) for view, name in study.view_names.items()],
+        views=[(view.letter, styles[view.letter].name, name) for view, name in results.views.items()],
+        results=results,
+        threshold=threshold_text(results.synopsis.threshold),
+        formula=_formula(results),
         margin_text=margin_text,
-        colours=COLOURS,
+        colours={view: style.colour for view, style in styles.items()},
         external=external,
         standing=results.standing,
         methods=results.synopsis.methods,
@@ -47,6 +53,12 @@ def render_page(
         provenance=provenance,
         images={name: base64.b64encode(image).decode() for name, image in images.items()},
     )
+
+
+def _formula(results: Results) -> list[str]:
+    if results.fitted is None or results.formula is None:
+        return []
+    return formula_text(results.fitted, results.formula, results.synopsis.methods["Normalisation and transformation"])
 
 
 def _cell(value: object, decimals: int = 3) -> str:

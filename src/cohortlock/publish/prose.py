@@ -74,6 +74,7 @@ def methods(study: Study, design: Design, record: Record) -> dict[str, str]:
     folds = design.folds
     covariates = ", ".join(covariate.name for covariate in study.clinical) or "no covariates"
     views = recipe.views.describe(recipe)
+    by_site = " and site" * bool(folds.site_numbers())
     return {
         "Outcome": f"{study.outcome.column}: {study.outcome.positive} is 1 and {study.outcome.negative} is 0",
         "Model A": f"{views[A]}, on {covariates}. A missing value takes the training median or most frequent category; "
@@ -87,8 +88,8 @@ def methods(study: Study, design: Design, record: Record) -> dict[str, str]:
         "Evidence": "the share of the inputs' separation between outcomes that chance does not explain (Stein's "
         "estimate, from training rows). Nothing is tuned",
         "Internal cross-validation": f"{folds.n_splits} stratified folds, repeated {folds.n_repeats} times and shared "
-        f"by A, B and C. Samples are sorted by id, shuffled within outcome by NumPy's default generator with seed "
-        f"{folds.seed}, and dealt in turn. Every step above is fitted on the training folds only. "
+        f"by A, B and C. Samples are sorted by id, shuffled within outcome{by_site} by NumPy's default generator "
+        f"with seed {folds.seed}, and dealt in turn. Every step above is fitted on the training folds only. "
         + POOLING[design.pooling],
         "External scoring": "each model is fitted once on the whole development cohort, and scores each external "
         "sample alone. Probabilities are kept within 0.000001 to 0.999999 and rounded to 8 decimals",

@@ -28,7 +28,7 @@ def write_report(results: Results, origins: dict[str, str], folder: Path) -> Non
     (folder / "tables").mkdir()
     for name, table in tables.items():
         notes = [*marks, results.standing] if name in FEATURE_TABLES else marks
-        (folder / "tables" / f"{name}.csv").write_bytes(_table_csv(table, notes).encode())
+        (folder / "tables" / f"{name}.csv").write_bytes(table_csv(table, notes).encode())
     images = draw_figures(results, tables, marks, folder / "figures")
     summary = write_summary(results, folder)
     (folder / "report.html").write_text(render_page(results, summary, tables, origins, images), "utf-8")
@@ -45,7 +45,7 @@ def files_and_code(hashes: dict[str, str]) -> dict[str, str]:
     }
 
 
-def _table_csv(table: pd.DataFrame, notes: list[str]) -> str:
+def table_csv(table: pd.DataFrame, notes: list[str]) -> str:
     """Each row carries the notes, such as SIMULATED, so that it cannot be quoted without them."""
     table = table.assign(note=", ".join(notes)) if notes else table
     return csv_text([table.columns, *table.astype(object).where(table.notna(), "").to_numpy().tolist()])

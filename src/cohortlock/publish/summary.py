@@ -4,6 +4,7 @@ from cohortlock.audits.audit import Audit
 from cohortlock.core.metrics.discrimination import auroc
 from cohortlock.core.metrics.precision import POWER_80, chance_auroc, subjects_needed
 from cohortlock.core.metrics.resampling import percentile_interval, stratified_resamples
+from cohortlock.core.metrics.score_intervals import Estimate
 from cohortlock.core.views import A, C
 from cohortlock.formats import Document
 from cohortlock.publish.results import Results
@@ -28,17 +29,25 @@ def summary_document(results: Results) -> Document:
         "metrics": {},
         "intervals": {},
         "difference": {split.split: _difference(results, role) for role, split in results.splits.items()},
+        "against_comparators": {},
         "precision": _precision(results),
         "record": as_plain(results.record),
     }
     for role, split in results.splits.items():
-        by_name = {name: results.performance[role][view] for view, name in study.view_names.items()}
+        by_name = {results.views[view]: own for view, own in results.performance[role].items()}
         summary["metrics"][split.split] = {name: own.values for name, own in by_name.items()}
         summary["intervals"][split.split] = {name: own.intervals for name, own in by_name.items()}
     if internal := results.internal:
         summary["development_run_id"] = internal.development.chosen.run_id
-        summary["fold_difference"] = {"difference": internal.fold_gain.value, "interval": internal.fold_gain[1:]}
+        summary["fold_difference"] = _gain(internal.fold_gain())
         summary["corrected_fold_auroc"] = as_plain(internal.development.corrected)
+        if internal.sites and internal.sites.gain:
+            summary["leave_one_site_out"] = _gain(internal.sites.gain)
+    for each in results.against_comparators:
+        in_split = summary["against_comparators"].setdefault(results.splits[each.role].split, {})
+        in_split.setdefault(each.comparator, {})[study.view_names[each.view]] = _gain(each.gain)
+    if results.external and results.external.sites and results.external.sites.gain:
+        summary["within_external_sites"] = _gain(results.external.sites.gain)
     if results.audit:
         summary["audit"] = audit_document(results.audit)
     if results.external:
@@ -49,6 +58,10 @@ def summary_document(results: Results) -> Document:
         ]
         summary["shift"] = {"median": shift.median, "by_chance": shift.by_chance, "prevalence": prevalence}
     return summary
+
+
+def _gain(gain: Estimate) -> Document:
+    return {"difference": gain.value, "interval": gain[1:]}
 
 
 def audit_document(audit: Audit) -> Document:

@@ -22,7 +22,9 @@ FEATURE_TABLES += ["ranking", "panels", "change_over_time", "themes"]
 def result_tables(results: Results) -> dict[str, pd.DataFrame]:
     def for_each_view(table: Callable[[str, Predictions, View], pd.DataFrame]) -> pd.DataFrame:
         parts = {
-            (role, view.letter): table(role, split, view) for role, split in results.splits.items() for view in VIEWS
+            (role, view.letter): table(role, split, view)
+            for role, split in results.splits.items()
+            for view in split.by_view
         }
         return pd.concat(parts, names=["split", "view"]).reset_index(["split", "view"]).reset_index(drop=True)
 
@@ -40,6 +42,13 @@ def result_tables(results: Results) -> dict[str, pd.DataFrame]:
         tables |= {"candidates": candidate_table(development), "folds": _fold_table(development)}
         if development.protocol.explain_all:
             tables["models"] = _model_table(development)
+        if results.internal.sites:
+            tables["leave_one_site_out"] = results.internal.sites.table
+    if against := results.against_comparators:
+        rows = [(each.role, f"{each.view.letter} minus {each.comparator}", *each.gain) for each in against]
+        tables["comparators"] = pd.DataFrame(rows, columns=["split", "contrast", "difference", "low", "high"])
+    if results.formula is not None:
+        tables["model"] = results.formula
     if audit := results.audit:
         tables["permutation"] = pd.DataFrame(
             {"C": audit.chance.null_scores, "C minus A": audit.added_value.null_scores}
@@ -52,6 +61,8 @@ def result_tables(results: Results) -> dict[str, pd.DataFrame]:
     if external := results.external:
         tables["flow"] = pd.concat([tables.get("flow"), external.flow])
         tables |= {"shift": external.shift.table, "external_cohort": external.characteristics}
+        if external.sites:
+            tables["external_sites"] = external.sites.table
     return tables
 
 
@@ -92,7 +103,7 @@ def _fold_table(development: Development) -> pd.DataFrame:
     rows = []
     for candidate in development.candidates:
         for view in VIEWS:
-            means = fold_means(candidate.predictions[view], development.labels, development.dealt)
+            means = fold_means(candidate.predictions[view], development.labels, development.folds)
             rows.append({"recipe": recipe_label(candidate.recipe), "view": view.letter, **means})
     return pd.DataFrame(rows)
 

@@ -13,7 +13,7 @@ from cohortlock.core.data import Floats
 from cohortlock.errors import CohortlockError
 from cohortlock.readers.study import MISSING, Decimal
 
-NO_VALUE = (*MISSING, "filtered")  # the last is Spectronaut's
+NO_VALUE = (*MISSING, "filtered", "undetermined")  # Spectronaut's, and qPCR's
 LARGEST_VALUE = 1e15  # of any measurement or covariate
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}(MARK\d{3})+"

@@ -116,6 +116,25 @@ def subjects_of(rows: pd.DataFrame, study: Study) -> pd.Series:
     return subjects.str.casefold()
 
 
+def site_names(rows: pd.DataFrame, study: Study) -> pd.Series:
+    """Each sample's, as it is first spelled; blank if it is missing. All are blank if the table has no such column."""
+    site = study.samples.site
+    if not (site and columns_called(rows, site)):
+        return pd.Series("", rows.index, object)
+    meant = read_covariate(rows, Covariate(site, type="category"), study)
+    return column_of(rows, site).groupby(meant).transform("first").where(meant != "", "")
+
+
+def development_sites(rows: pd.DataFrame, study: Study) -> pd.Series:
+    names = site_names(rows, study)
+    if study.samples.site and (names == "").any():
+        column = column_of(rows, study.samples.site).name
+        raise CohortlockError(
+            f"The samples {listed(rows.index[names == ''])} have no {column!r}, their `samples.site`."
+        )
+    return names
+
+
 def first_visits(visits: pd.DataFrame, study: Study) -> pd.DataFrame:
     """One row for each subject."""
     subjects = subjects_of(visits, study)

@@ -25,6 +25,7 @@ class Samples:
     subject: str | None = None
     keep: dict[str, tuple[str, ...]] = field(default_factory=dict)
     first_by: tuple[str, ...] = ()
+    site: str | None = None
     time: str | None = None
     describe: tuple[str, ...] = ()
     missing: tuple[str, ...] = MISSING
@@ -81,6 +82,16 @@ class Covariate:
     column: str | None = None
     match: str | None = None
     type: Literal["number", "category"] | None = None
+
+
+@dataclass(frozen=True)
+class DeclaredComparator:
+    """A signature's genes, or with `gmt` the names of sets there; or else a `column` that holds a score."""
+
+    up: tuple[str, ...] = ()
+    down: tuple[str, ...] = ()
+    gmt: str | None = None
+    column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -144,6 +155,7 @@ class Study:
     columns: dict[str, str] = field(default_factory=dict)  # as written -> as meant
     values: dict[str, dict[str, str | None]] = field(default_factory=dict)  # the same, for each column's cells
     external: dict[str, External] = field(default_factory=dict)
+    comparators: dict[str, DeclaredComparator] = field(default_factory=dict)
 
     @property
     def external_names(self) -> list[str]:

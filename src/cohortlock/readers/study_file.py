@@ -94,6 +94,9 @@ def _long_form(keys: dict[str, Any]) -> dict[str, Any]:
             node |= {name: as_list(node[name]) for name in names if name in node}
             if isinstance(node.get("keep"), dict):
                 node["keep"] = {column: as_list(values) for column, values in node["keep"].items()}
+    if isinstance(comparators := keys.get("comparators"), dict):
+        for own in (own for own in comparators.values() if isinstance(own, dict)):
+            own |= {side: as_list(own[side]) for side in ("up", "down") if side in own}
     if isinstance(clinical := as_list(keys.get("clinical")), list):
         keys["clinical"] = [{"name": item} if isinstance(item, str) else item for item in clinical]
     return keys
@@ -155,6 +158,13 @@ def _contradictions(study: Study) -> Iterator[str]:
         yield f"a covariate is listed twice among {listed(covariate.name for covariate in study.clinical)}."
     if study.cohorts and plain(study.cohorts.development) == plain(study.cohorts.external):
         yield "the development and external cohorts are the same."
+    for name, comparator in study.comparators.items():
+        if bool(comparator.column) == bool(comparator.up or comparator.down):
+            yield f"`comparators.{name}` needs `up` or `down` genes, or else a `column`."
+        if plain(comparator.column or "") == plain(outcome.column):
+            yield f"the outcome {outcome.column!r} cannot be a comparator."
+        if plain(name) in map(plain, ("", "A", "B", "C", *study.views)):
+            yield f"the comparator {name!r} needs another name than a view's."
     if study.samples.first_by and not study.samples.subject:
         yield "`samples.first_by` needs `samples.subject`."
     omics = study.omics

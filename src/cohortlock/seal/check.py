@@ -20,6 +20,7 @@ from cohortlock.seal.scale import scale_findings
 def check_external(fitted: Fitted, profile: Profile, external: Unlabelled, scale: Scale) -> Check:
     """`scale` is the one that the external values are declared to have."""
     after = external.data
+    fitted.require_references(after)
     only_external = [name for name in filled_columns(external) if name not in profile.filled_columns]
     findings: list[Finding] = []
     for covariate in profile.covariates:

@@ -6,17 +6,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cohortlock.core.clinical import levels_of
+from cohortlock.core.comparators import Comparator, Score
 from cohortlock.core.development import Candidate, Development, cross_validate
 from cohortlock.core.fitted import Fitted, fit
+from cohortlock.core.metrics.decisions import THRESHOLD
 from cohortlock.core.pooling import Pooling, mean_of_repeats, out_of_fold
 from cohortlock.core.recipe import Recipe
 from cohortlock.core.registry import recipe_key, recipe_label
 from cohortlock.core.stacks import Stacker
+from cohortlock.core.thresholds import thresholds_of
 from cohortlock.core.views import VIEWS, Predictions
 from cohortlock.errors import CohortlockError
 from cohortlock.provenance import Provenance, provenance
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.study import Study
+from cohortlock.schema import as_plain, digest
+from cohortlock.seal.comparators import develop_comparators
 from cohortlock.seal.profile import Profile, profile_of
 
 SAME_PREDICTIONS = 1e-6
@@ -37,11 +42,12 @@ class LockIdentity:
     data: str
     predictions: list[float]  # for each view, each subject's mean out of fold; and then the same in sample
     summarised: bool = False  # then only the mean and the SD of each of those sets
+    declared: str = ""  # the digest of its threshold and comparators, unless it has 0.5 and none
 
     def same_as(self, other: "LockIdentity") -> bool:
         if self.summarised != other.summarised:
             return self.summary().same_as(other.summary())
-        same_inputs = (self.recipe, self.data) == (other.recipe, other.data)
+        same_inputs = (self.recipe, self.data, self.declared) == (other.recipe, other.data, other.declared)
         return same_inputs and same_predictions(self.predictions, other.predictions)
 
     def summary(self) -> "LockIdentity":
@@ -61,6 +67,7 @@ class Scorer:
     identity: LockIdentity
     fitted: Fitted
     profile: Profile
+    comparators: list[Comparator]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +79,8 @@ class Lock:
     data: DataIdentity
     external_ids: list[str]
     code: Provenance
+    comparators: list[Comparator]
+    thresholds: dict[str, float]  # by view
     pooling: Pooling = "balanced_folds"
     run_id: str = ""  # once it is logged
 
@@ -81,25 +90,33 @@ class Lock:
 
     def scorer(self, study: Study, cohort: Cohort) -> Scorer:
         """From the development cohort, and today's study."""
-        profile = profile_of(study, self.fitted, self.development.chosen.predictions, cohort)
-        return Scorer(self.run_id, recipe_label(self.recipe), self.identity, self.fitted, profile)
+        profile = profile_of(study, self.fitted, self.development.chosen.predictions, cohort, self.thresholds)
+        return Scorer(self.run_id, recipe_label(self.recipe), self.identity, self.fitted, profile, self.comparators)
 
 
 def make_lock(
-    study: Study, cohort: Cohort, data: DataIdentity, development: Development, external_ids: list[str]
+    study: Study,
+    cohort: Cohort,
+    data: DataIdentity,
+    development: Development,
+    scores: list[Score],
+    external_ids: list[str],
 ) -> Lock:
     chosen = development.chosen
-    again, fitted, identity = _refit(development, cohort, data)
+    again, fitted, identity = _refit(study, development, cohort, data)
     if not all(same_predictions(again.predictions[view], chosen.predictions[view]) for view in VIEWS):
         raise CohortlockError(f"The code no longer gives the predictions of run {chosen.run_id}. Develop it again.")
-    return Lock(study, development, fitted, identity, data, external_ids, provenance())
+    comparators = develop_comparators(scores, study, cohort, development.dealt)
+    rows = internal_predictions(study, cohort, development)
+    thresholds = thresholds_of(development.protocol.threshold, replace(rows, by_view=rows.by_view | comparators.rows))
+    return Lock(study, development, fitted, identity, data, external_ids, provenance(), comparators.fitted, thresholds)
 
 
 def still_valid(lock: Lock, cohort: Cohort, data: DataIdentity) -> Lock:
     """The lock, if today's data and code still give it. The same data may now spell their categories otherwise."""
     if lock.identity.data != data.digest:
         raise CohortlockError(f"Refused. The development data have changed since the lock {lock.run_id} was made.")
-    _, _, identity = _refit(lock.development, cohort, data)
+    _, _, identity = _refit(lock.study, lock.development, cohort, data)
     if not lock.identity.same_as(identity):
         raise CohortlockError(
             f"Refused. The code has changed, and gives other development predictions than the lock {lock.run_id}. "
@@ -108,13 +125,17 @@ def still_valid(lock: Lock, cohort: Cohort, data: DataIdentity) -> Lock:
     return replace(lock, fitted=lock.fitted.respelled(levels_of(cohort.data.covariates)))
 
 
-def _refit(development: Development, cohort: Cohort, data: DataIdentity) -> tuple[Candidate, Fitted, LockIdentity]:
+def _refit(
+    study: Study, development: Development, cohort: Cohort, data: DataIdentity
+) -> tuple[Candidate, Fitted, LockIdentity]:
     chosen = development.chosen
-    again = cross_validate(Stacker(cohort.data), cohort.labels, development.protocol, chosen.recipe, chosen.origin)
+    again = cross_validate(Stacker(cohort.data), cohort.labels, development.folds, chosen.recipe, chosen.origin)
     fitted = fit(chosen.recipe, cohort.data, cohort.labels)
     in_sample = fitted.predict(cohort.data)
     predictions = [mean_of_repeats(again.predictions[view]) for view in VIEWS] + [in_sample[view] for view in VIEWS]
-    return again, fitted, LockIdentity(recipe_key(chosen.recipe), data.digest, np.ravel(predictions).tolist())
+    declared = [development.protocol.threshold, {name: as_plain(own) for name, own in study.comparators.items()}]
+    identity = LockIdentity(recipe_key(chosen.recipe), data.digest, np.ravel(predictions).tolist())
+    return again, fitted, identity if declared == [THRESHOLD, {}] else replace(identity, declared=digest(declared))
 
 
 def same_predictions(one: ArrayLike, other: ArrayLike) -> bool:

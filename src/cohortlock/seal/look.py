@@ -16,6 +16,7 @@ from cohortlock.readers.inputs import Inputs
 from cohortlock.readers.study import Study
 from cohortlock.seal import rules
 from cohortlock.seal.check import check_external, namesakes, refuse_shared_samples, require_scale
+from cohortlock.seal.comparators import score_comparators
 from cohortlock.seal.entries import CheckEntry, DevelopmentEntry, LookEntry, now
 from cohortlock.seal.findings import Check
 from cohortlock.seal.known_samples import KnownSamples, Search, known_samples
@@ -88,6 +89,7 @@ def check_cohort(lock: Scorer, external: ExternalCohort) -> Checked:
     scale = external.source.study.omics.scale
     require_scale(lock.fitted, scale, external.name)
     cohort, remarks = external.unlabelled(lock.fitted.levels)
+    remarks += score_comparators(lock.comparators, external.source.study, cohort)[1]
     return Checked(lock, external, cohort, check_external(lock.fitted, lock.profile, cohort, scale), remarks)
 
 
@@ -155,10 +157,11 @@ def take_look(checked: Checked, record: Record, ledger: Ledger, permissions: Per
         _refuse_obstacles(checked, history, ledger, permissions)
         record = rules.declared(record, history, lock.identity, checked.check, study.simulated)
     warnings = [replace(flag, text=f"In the external cohort: {flag.text}") for flag in flags(cohort, study)]
+    comparators, _ = score_comparators(lock.comparators, study, cohort)  # the check has the remarks
     caveats = gravest_first(
         checked.check.caveats(record.accepted) + warnings + record.caveats + checked.remarks + notes
     )
-    by_view = predict_by_name(lock.fitted.model, lock.fitted.features, cohort.data)
+    by_view = predict_by_name(lock.fitted.model, lock.fitted.features, cohort.data) | comparators
     predictions = Predictions(study.splits[1], cohort.ids, cohort.labels, by_view)
     return Look(
         lock, checked.external, cohort, checked.check, predictions, record, caveats, tuple(history.looks), reproduces

@@ -7,7 +7,6 @@ import numpy as np
 
 from cohortlock.core.data import Floats
 from cohortlock.core.logistic import log_odds
-from cohortlock.core.metrics.decisions import THRESHOLD
 from cohortlock.core.step import Learned
 from cohortlock.core.views import A, B, C, View
 from cohortlock.seal.findings import Finding
@@ -28,9 +27,10 @@ class PredictionProfile(Learned):
     sd: float
     saturated: float
     one_sided: bool
+    threshold: float
 
 
-def prediction_profile(view: View, in_sample: Floats, out_of_fold: Floats) -> PredictionProfile:
+def prediction_profile(view: View, in_sample: Floats, out_of_fold: Floats, threshold: float) -> PredictionProfile:
     """In-sample scores are too spread out, and out-of-fold ones also vary with the fold: the narrower counts."""
     return PredictionProfile(
         view,
@@ -39,7 +39,8 @@ def prediction_profile(view: View, in_sample: Floats, out_of_fold: Floats) -> Pr
         mean=round(float(out_of_fold.mean()), 3),
         sd=round(float(out_of_fold.std()), 3),
         saturated=_saturated_share(out_of_fold),
-        one_sided=_one_sided(out_of_fold),
+        one_sided=_one_sided(out_of_fold, threshold),
+        threshold=threshold,
     )
 
 
@@ -62,13 +63,14 @@ def prediction_findings(before: PredictionProfile, external: Floats) -> Iterator
         yield Finding(f"constant:{view.letter}", f"{both}: all but constant.", way_on)
     elif _saturated_share(external) >= NEARLY_ALL > before.saturated:
         yield Finding(f"saturated:{view.letter}", f"{both}: nearly all are certain of the same outcome.", way_on)
-    elif view == C and _one_sided(external) and not before.one_sided:
-        yield Finding("one_sided:C", f"{both}: all on one side of 0.50, so sensitivity and specificity say little.")
+    elif view == C and _one_sided(external, before.threshold) and not before.one_sided:
+        side = f"all on one side of {before.threshold:.2f}"
+        yield Finding("one_sided:C", f"{both}: {side}, so sensitivity and specificity say little.")
 
 
 def _saturated_share(probability: Floats) -> float:
     return float(max(np.mean(probability > CERTAIN), np.mean(probability < 1 - CERTAIN)))
 
 
-def _one_sided(probability: Floats) -> bool:
-    return len(set(probability >= THRESHOLD)) == 1
+def _one_sided(probability: Floats, threshold: float) -> bool:
+    return len(set(probability >= threshold)) == 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from cohortlock.core.data import Floats
 from cohortlock.core.fitted import Fitted, predict_by_name
+from cohortlock.core.metrics.decisions import THRESHOLD
 from cohortlock.core.step import Learned
 from cohortlock.core.views import VIEWS, View
 from cohortlock.explain.shift import Baseline, baseline_of
@@ -26,7 +27,13 @@ class Profile(Learned):
     predictions: list[PredictionProfile]
 
 
-def profile_of(study: Study, fitted: Fitted, out_of_fold: dict[View, Floats], development: Unlabelled) -> Profile:
+def profile_of(
+    study: Study,
+    fitted: Fitted,
+    out_of_fold: dict[View, Floats],
+    development: Unlabelled,
+    thresholds: dict[str, float] | None = None,
+) -> Profile:
     """`out_of_fold` holds each view's R x n predictions."""
     data = development.data
     covariates = [
@@ -34,13 +41,14 @@ def profile_of(study: Study, fitted: Fitted, out_of_fold: dict[View, Floats], de
         for each in study.clinical
     ]
     in_sample = predict_by_name(fitted.model, fitted.features, data)
+    called_from = thresholds or {view.letter: THRESHOLD for view in VIEWS}
     return Profile(
         filled_columns(development),
         covariates,
         scale_profile(data),
         feature_profile(fitted, data),
         baseline_of(fitted, data),
-        [prediction_profile(view, in_sample[view], out_of_fold[view][0]) for view in VIEWS],
+        [prediction_profile(view, in_sample[view], out_of_fold[view][0], called_from[view.letter]) for view in VIEWS],
     )
 
 

@@ -109,6 +109,8 @@ def _earlier_look(history: History, first: LookEntry, lock: LockIdentity) -> str
         cause = "These external samples were the development cohort"
     elif first.lock.same_as(lock):
         cause = "The external data have changed since this lock scored them"
+    elif replace(first.lock, declared=lock.declared).same_as(lock):
+        cause = "These external samples were already scored, with another threshold or other comparators,"
     elif (first.lock.recipe, first.lock.data) == (lock.recipe, lock.data):
         cause = "The folds or the code now give this recipe other predictions than when it scored these samples"
     else:

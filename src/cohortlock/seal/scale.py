@@ -60,7 +60,8 @@ def _thirds(values: Floats) -> Floats:
 
 def scale_findings(fitted: Fitted, profile: Libraries | ValueLevels, external: Measurements) -> Iterator[Finding]:
     if isinstance(profile, Libraries):
-        yield from _library_sizes(profile, _libraries(external), len(external.values))
+        if not fitted.references:
+            yield from _library_sizes(profile, _libraries(external), len(external.values))
         return
     before = pd.DataFrame(profile.thirds, columns=fitted.features).dropna(axis=1)
     after = pd.DataFrame(_thirds(as_logs(external.values, external.scale)), columns=external.features).dropna(axis=1)

@@ -30,6 +30,7 @@ from cohortlock.readers.study_file import build_study
 from cohortlock.schema import as_plain, validated
 from cohortlock.seal.lock import DataIdentity, Lock
 from cohortlock.seal.record import Record
+from cohortlock.tracking.model_file import encoded
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,9 @@ def lock_document(lock: Lock, models: list[str]) -> Document:
         "external_ids": lock.external_ids,
         "by_hand": development.by_hand,
         "left_out": development.left_out,
+        "sites": development.sites,
+        "comparators": encoded(lock.comparators),
+        "thresholds": lock.thresholds,
         "models": models,
         "candidates": candidates,
         "labels": development.labels.tolist(),

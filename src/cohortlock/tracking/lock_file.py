@@ -23,6 +23,7 @@ def lock_text(lock: ExportedLock) -> str:
         "origin": as_plain(lock.origin),
         "fitted": encoded(scorer.fitted),
         "profile": encoded(scorer.profile),
+        "comparators": encoded(scorer.comparators),
     }
     return json.dumps(document | {"digest": digest(document)}) + "\n"
 
@@ -45,6 +46,9 @@ def read_lock_file(path: Path) -> ExportedLock:
     try:
         fitted = decoded(document["fitted"])
         profile = decoded(document["profile"])
+        comparators = decoded(document["comparators"])
     except (LookupError, TypeError):
         raise changed from None
-    return ExportedLock(Scorer(str(document.get("run_id")), origin.synopsis.recipe, identity, fitted, profile), origin)
+    return ExportedLock(
+        Scorer(str(document.get("run_id")), origin.synopsis.recipe, identity, fitted, profile, comparators), origin
+    )

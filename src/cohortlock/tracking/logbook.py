@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from cohortlock.core.pooling import Pooling, fold_aurocs
 from cohortlock.core.protocol import Protocol
 from cohortlock.core.recipe import Recipe
 from cohortlock.core.registry import build_recipe, recipe_key, recipe_label, recipe_spec
+from cohortlock.core.sites import Sites, for_sites
 from cohortlock.core.views import VIEWS, C, Predictions
 from cohortlock.explain.explanation import Explanation
 from cohortlock.formats import Document
@@ -24,12 +26,12 @@ from cohortlock.provenance import provenance
 from cohortlock.publish.result_template import markdown_text
 from cohortlock.publish.results import Results
 from cohortlock.readers.inputs import Inputs
-from cohortlock.schema import as_plain, validated
+from cohortlock.schema import as_plain, digest, validated
 from cohortlock.seal.lock import DataIdentity, Lock, LockIdentity
 from cohortlock.seal.look import Look
 from cohortlock.tracking import documents
 from cohortlock.tracking.documents import LoggedLook, RunConfig
-from cohortlock.tracking.model_file import model_document, read_model
+from cohortlock.tracking.model_file import decoded, model_document, read_model
 from cohortlock.tracking.store import Store
 
 PARAM_LENGTH = 6000
@@ -42,6 +44,7 @@ class Logbook:
     store: Store
     inputs: Inputs
     data: DataIdentity
+    sites: Sites = ()
 
     @contextmanager
     def run(
@@ -91,15 +94,16 @@ class Logbook:
         return self.run("final", lock.recipe, lock.development.protocol, tags, lock.pooling)
 
     def log_candidate(self, run_id: str, candidate: Candidate, protocol: Protocol, rows: Predictions) -> None:
-        dealt = protocol.deal(rows.labels)
+        dealt = for_sites(protocol, self.sites).deal(rows.labels)
         self.store.log_files(run_id, documents.development_files(self.inputs.study, candidate.predictions, dealt, rows))
         self._log_internal_metrics(run_id, candidate, protocol, rows)
 
     def _log_internal_metrics(self, run_id: str, candidate: Candidate, protocol: Protocol, rows: Predictions) -> None:
-        dealt = protocol.deal(rows.labels)
+        folds = for_sites(protocol, self.sites)
+        dealt = folds.deal(rows.labels)
         metrics = {"oof_brier_C": float(brier(rows.labels, rows.by_view[C]))}
         for view in VIEWS:
-            within_folds = float(fold_aurocs(candidate.predictions[view], rows.labels, dealt).mean())
+            within_folds = float(fold_aurocs(candidate.predictions[view], rows.labels, dealt, folds).mean())
             metrics[f"oof_auroc_{view.letter}"] = metrics[f"fold_auroc_{view.letter}"] = within_folds
             metrics[f"pooled_auroc_{view.letter}"] = float(auroc(rows.labels, rows.by_view[view]))
         self.store.log_metrics(run_id, metrics)
@@ -138,7 +142,8 @@ class Logbook:
         gain = results.comparisons["external"].gain
         metrics: dict[str, float | str] = {"ext_gain": gain.value, "ext_gain_low": gain.low, "ext_gain_high": gain.high}
         for view, performance in results.performance["external"].items():
-            metrics |= {f"ext_{name}_{view.letter}": performance.values[name] for name in ("auroc", "brier")}
+            suffix = re.sub(r"\W", "_", view.letter, flags=re.ASCII)
+            metrics |= {f"ext_{name}_{suffix}": performance.values[name] for name in ("auroc", "brier")}
         self.store.log_metrics(run_id, metrics)
         numbers = f"C minus A is {gain.value:.3f} (95% interval {gain.low:.3f} to {gain.high:.3f})."
         description = " ".join([*results.marks, results.verdict, numbers, *map(str, results.caveats)])
@@ -146,7 +151,10 @@ class Logbook:
 
     def _scope(self, protocol: Protocol) -> dict[str, str]:
         """The tags that make runs comparable."""
-        return {"data": self.data.digest, "folds": protocol.key}
+        return {"data": self.data.digest, "folds": digest([protocol.key, self.sites]) if self.sites else protocol.key}
+
+    def has_these_sites(self, run: Run) -> bool:
+        return bool(run.data.tags["folds"] == self._scope(run_config(self.store, run.info.run_id).protocol)["folds"])
 
     def own(self, runs: list[Run]) -> list[Run]:
         """Those of this study. Another may have the same data, and so may this one on another scale."""
@@ -232,12 +240,21 @@ def load_lock(store: Store, run_id: str) -> Lock:
     labels = np.array(document["labels"])
     return Lock(
         config.study,
-        Development(candidates, labels, config.protocol, document["by_hand"], tuple(document["left_out"])),
+        Development(
+            candidates,
+            labels,
+            config.protocol,
+            document["by_hand"],
+            tuple(document["left_out"]),
+            tuple(document["sites"]),
+        ),
         read_model(store.stored_document(run_id, "model.json")),
         _identity_in(document),
         config.data,
         document["external_ids"],
         config.provenance,
+        decoded(document["comparators"]),
+        document["thresholds"],
         config.pooling,
         run_id,
     )
@@ -276,5 +293,6 @@ def _params(recipe: Recipe, protocol: Protocol) -> dict[str, object]:
         "settings": json.dumps(settings)[:PARAM_LENGTH],
         "protocol": protocol.name,
         "margin": protocol.margin,
+        "threshold": protocol.threshold,
         **as_plain(protocol.folds),
     }

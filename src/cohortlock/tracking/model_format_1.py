@@ -12,7 +12,7 @@ from cohortlock.core.classifiers.svc import SupportVectors
 from cohortlock.core.classifiers.trees import Ensemble, Ensembles
 from cohortlock.core.classifiers.xgboost import XgBoostTrees
 from cohortlock.core.clinical import CovariateInputs
-from cohortlock.core.data import Ints
+from cohortlock.core.data import Ints, Measurements
 from cohortlock.core.fitted import Fitted
 from cohortlock.core.joint import Joint, JointPart
 from cohortlock.core.model import Model
@@ -63,7 +63,7 @@ def _normaliser(recipe: Recipe, state: Document) -> Normaliser:
         return TmmReference(settings["prior"], state["reference"])
     if "genes" in state:
         return GeometricMeans(settings["prior"], state["genes"], state["centre"], float(state["library"]))
-    return recipe.normalisation.fit(np.empty((0, 0)))  # the others learn nothing
+    return recipe.normalisation.fit(Measurements(np.empty((0, 0)), [], "counts", {}))  # the others learn nothing
 
 
 def _scaler(state: Document) -> Scaler:

@@ -29,7 +29,7 @@ def log_models(store: Store, run_id: str, fitted: Fitted, document: Document, na
     """Returns the models' addresses. Columns take any type, since MLflow refuses whole numbers for a double."""
     client = store.client
     experiment = client.get_run(run_id).info.experiment_id
-    used = set(fitted.feature_weights().index)
+    used = {*fitted.feature_weights().index, *fitted.references}
     clinical = [ColSpec(AnyType(), name) for name in fitted.levels]
     omics = [ColSpec(AnyType(), name, required=name in used) for name in fitted.features]
     inputs = {A: clinical or omics, B: omics, C: clinical + omics}  # without covariates, A's only count the rows

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohortlock.core.data import Floats, Ints
-from cohortlock.core.folds import fold_groups
+from cohortlock.core.folds import Folds, fold_groups
 from cohortlock.core.metrics.calibration import brier, calibration_in_the_large
 from cohortlock.core.metrics.contract import table_metrics, with_tokens
 from cohortlock.core.metrics.curves import average_precision, wilson
-from cohortlock.core.metrics.decisions import agreement_metrics, threshold_counts, threshold_metrics
-from cohortlock.core.metrics.discrimination import auroc
+from cohortlock.core.metrics.decisions import THRESHOLD, agreement_metrics, threshold_counts, threshold_metrics
 from cohortlock.core.metrics.resampling import percentile_interval, subject_resamples
 from cohortlock.core.metrics.score_intervals import observed_auroc
+from cohortlock.core.pooling import fold_aurocs
 
 MIN_DEFINED = 0.9  # an interval needs its metric to exist in this share of the resamples
 
@@ -25,36 +25,42 @@ class Performance:
     intervals: dict[str, tuple[float, float] | None]
 
 
-def all_metrics(labels: Ints, probability: Floats) -> dict[str, Floats]:
+def all_metrics(labels: Ints, probability: Floats, threshold: float = THRESHOLD) -> dict[str, Floats]:
     """For rows of subjects."""
     return {
         **table_metrics(labels, probability),
-        **agreement_metrics(labels, probability),
+        **threshold_metrics(labels, probability, threshold),
+        **agreement_metrics(labels, probability, threshold),
         "pr_auc": average_precision(labels, probability),
         "brier": brier(labels, probability),
         "calibration_in_the_large": calibration_in_the_large(labels, probability),
     }
 
 
-def performance(labels: Ints, probability: Floats, resamples: int, seed: int) -> Performance:
+def performance(
+    labels: Ints, probability: Floats, resamples: int, seed: int, threshold: float = THRESHOLD
+) -> Performance:
     """Score intervals for the AUROC and the four proportions; for the rest, percentiles over resampled subjects."""
     rows = subject_resamples(labels, resamples, seed)
     intervals = {
         name: percentile_interval(values) if np.isfinite(values).mean() >= MIN_DEFINED else None
-        for name, values in all_metrics(labels[rows], probability[rows]).items()
+        for name, values in all_metrics(labels[rows], probability[rows], threshold).items()
     }
     area = observed_auroc(labels, probability)
     intervals["auroc"] = (area.low, area.high)
-    for name, (right, among) in threshold_counts(labels, probability).items():
+    for name, (right, among) in threshold_counts(labels, probability, threshold).items():
         intervals[name] = None
         if among:
             low, high = wilson(right, among)
             intervals[name] = (float(low), float(high))
-    return Performance(with_tokens(all_metrics(labels[None], probability[None])), intervals)
+    return Performance(
+        with_tokens(all_metrics(labels[None], probability[None], threshold)) | {"threshold": threshold}, intervals
+    )
 
 
-def fold_means(probability: Floats, labels: Ints, dealt: Ints) -> dict[str, float]:
+def fold_means(probability: Floats, labels: Ints, folds: Folds) -> dict[str, float]:
     """Over the held-out folds of R x n probabilities. A fold with one kind of call has an MCC of 0."""
+    dealt = folds.deal(labels)
     by_metric: dict[str, list[float]] = {}
     for group in fold_groups(dealt):
         observed = labels[group.held_out]
@@ -62,7 +68,6 @@ def fold_means(probability: Floats, labels: Ints, dealt: Ints) -> dict[str, floa
         shares = threshold_metrics(observed, predicted)
         agreement = agreement_metrics(observed, predicted)
         metrics = {
-            "AUROC": auroc(observed, predicted),
             "PR-AUC": average_precision(observed, predicted),
             "balanced accuracy": agreement["balanced_accuracy"],
             "recall": shares["sensitivity"],
@@ -72,4 +77,5 @@ def fold_means(probability: Floats, labels: Ints, dealt: Ints) -> dict[str, floa
         for name, values in metrics.items():
             by_metric.setdefault(name, []).extend(values)
     means = {name: float(np.mean(values)) for name, values in by_metric.items()}
-    return {"AUROC": means["AUROC"], "AUROC SD": float(np.std(by_metric["AUROC"], ddof=1))} | means
+    areas = fold_aurocs(probability, labels, dealt, folds)
+    return {"AUROC": float(areas.mean()), "AUROC SD": float(areas.std(ddof=1))} | means

@@ -25,6 +25,10 @@ class Normaliser(Learned):
         """For samples that were never measured on some of the training features."""
         return self.apply(values)
 
+    def references(self) -> list[int]:
+        """The positions of the features that every sample must have."""
+        return []
+
     def library_reads(self, values: Floats) -> Floats:
         """The counts as they enter a sample's library size."""
         return values
@@ -34,17 +38,21 @@ class Normalisation(Step):
     scales: ClassVar[tuple[Scale, ...]] = ("counts",)
 
     @abstractmethod
-    def fit(self, training: Floats) -> Normaliser: ...
+    def fit(self, training: Measurements) -> Normaliser: ...
 
     @abstractmethod
     def grouping(self, data: Measurements, pool: Ints) -> Grouping:
         """`fit` and `apply` for many training sets, on the features in `pool`, doing shared work once."""
 
+    def unsuitable(self, data: Measurements) -> str | None:
+        """Why it cannot run on these samples."""
+        return None
+
 
 class Samplewise(Normalisation, Normaliser):
     """A normalisation that learns nothing."""
 
-    def fit(self, training: Floats) -> Normaliser:
+    def fit(self, training: Measurements) -> Normaliser:
         return self
 
     def grouping(self, data: Measurements, pool: Ints) -> Grouping:

@@ -36,10 +36,10 @@ class LogIntensity(Normalisation):
     scales = ("intensity",)
     min_features: int = field(default=10, metadata={"ge": 2})  # a smaller panel's own median is biology
 
-    def fit(self, training: Floats) -> Normaliser:
-        if training.shape[1] < self.min_features:
+    def fit(self, training: Measurements) -> Normaliser:
+        if len(training.features) < self.min_features:
             return OnlyLogs()
-        return MedianCentred(pd.DataFrame(centred_logs(training)).mean().to_numpy())
+        return MedianCentred(pd.DataFrame(centred_logs(training.values)).mean().to_numpy())
 
     def grouping(self, data: Measurements, pool: Ints) -> Grouping:
         logs = np.log2 if len(data.features) < self.min_features else centred_logs

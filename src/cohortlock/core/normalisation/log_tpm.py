@@ -29,11 +29,14 @@ class LogTpm(Normalisation):
     prior: float = field(default=1.0, metadata={"gt": 0})
     min_features: int = field(default=500, metadata={"ge": 2})
 
-    def fit(self, training: Floats) -> Logged:
-        return Logged(self.prior, Standardised(self.min_features).fit(np.log2(training + self.prior)))
+    def fit(self, training: Measurements) -> Logged:
+        return Logged(self.prior, Standardised(self.min_features).fit(self.logged(training)))
 
     def grouping(self, data: Measurements, pool: Ints) -> Grouping:
-        return Standardised(self.min_features).grouping(replace(data, values=np.log2(data.values + self.prior)), pool)
+        return Standardised(self.min_features).grouping(self.logged(data), pool)
+
+    def logged(self, data: Measurements) -> Measurements:
+        return replace(data, values=np.log2(data.values + self.prior))
 
     def describe(self) -> str:
         return f"log2(TPM + {self.prior:g}); then, {Standardised(self.min_features).describe()}"

@@ -44,8 +44,8 @@ class MedianOfRatios(Normalisation):
     stacked = False
     prior: float = field(default=0.25, metadata={"gt": 0})
 
-    def fit(self, training: Floats) -> GeometricMeans:
-        return self.from_logs(log_counts(training), training.sum(axis=1))
+    def fit(self, training: Measurements) -> GeometricMeans:
+        return self.from_logs(log_counts(training.values), training.values.sum(axis=1))
 
     def from_logs(self, logged: Floats, totals: Floats) -> GeometricMeans:
         mean_log = logged.mean(axis=0)

@@ -42,10 +42,10 @@ class Standardised(Normalisation):
     scales = ("continuous",)
     min_features: int = field(default=500, metadata={"ge": 2})  # a smaller panel's own mean is biology
 
-    def fit(self, training: Floats) -> Normaliser:
-        if training.shape[1] < self.min_features:
+    def fit(self, training: Measurements) -> Normaliser:
+        if len(training.features) < self.min_features:
             return Unchanged()
-        z = standardised_rows(training)
+        z = standardised_rows(training.values)
         return FeatureMoments(observed_mean(z, axis=0)[0], observed_mean(z**2, axis=0)[0])
 
     def grouping(self, data: Measurements, pool: Ints) -> Grouping:

@@ -34,9 +34,9 @@ class Tmm(Normalisation):
     name = "tmm"
     prior: float = field(default=0.25, metadata={"gt": 0})
 
-    def fit(self, training: Floats) -> TmmReference:
-        [row] = ReferenceChoice(training).rows_for(np.arange(len(training))[None])
-        return TmmReference(self.prior, training[row])
+    def fit(self, training: Measurements) -> TmmReference:
+        [row] = ReferenceChoice(training.values).rows_for(np.arange(len(training.values))[None])
+        return TmmReference(self.prior, training.values[row])
 
     def grouping(self, data: Measurements, pool: Ints) -> Grouping:
         return _ByReference(self.prior, ReferenceChoice(data.values), LogCpm(self.prior).on_pool(data, pool), {})

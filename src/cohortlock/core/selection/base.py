@@ -38,6 +38,10 @@ class OmicsInputs(Learned):
         """From slopes on the design, those on each selected feature, if the design's columns are features."""
         return slopes * self.scaler.factor
 
+    def on_features(self, slopes: Floats) -> Floats:
+        """For a single fit: from slopes on the design, those on the scaled features."""
+        return slopes
+
 
 class Selection(Step):
     top_k: ClassVar[bool] = True  # whether it ranks the features, and keeps as many as its setting `k`

@@ -28,6 +28,9 @@ class ScoreInputs(OmicsInputs):
     def feature_slopes(self, slopes: Floats) -> None:
         return None
 
+    def on_features(self, slopes: Floats) -> Floats:
+        return np.asarray(self.loadings[0] @ slopes)
+
 
 class Scores(Selection):
     @abstractmethod

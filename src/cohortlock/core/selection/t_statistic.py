@@ -29,7 +29,10 @@ class ModeratedT(Selection):
     steep: bool = True
 
     def select(self, screen: Screen) -> Selected:
-        return top_by_t(screen, self.k_among(screen.usable), self.moderation, self.taper, self.steep)
+        return top_by_t(screen, self.k_among(screen.usable), self.moderation, self.tapers(), self.steep)
+
+    def tapers(self) -> bool:
+        return self.taper and (self.k >= 20 or not self.steep)  # a steep one would empty a small panel's last places
 
     def k_among(self, usable: Ints) -> Ints:
         return np.clip(np.floor(self.max_share * usable + 1e-9), 10, None).clip(max=self.k).astype(int)
@@ -40,7 +43,7 @@ class ModeratedT(Selection):
     def describe(self) -> str:
         share = f" (or {self.max_share:.0%} of those filtered if that is fewer, but at least 10)" * (self.max_share < 1)
         root = "" if self.steep else "the square root of "
-        taper = f", each weighted by {root}its margin over the best one left out" if self.taper else ""
+        taper = f", each weighted by {root}its margin over the best one left out" if self.tapers() else ""
         return (
             f"the top {self.k}{share} by "
             f"|mean difference| / (pooled SD + {self.moderation:g} x the mean pooled SD){taper}"

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import matplotlib.style
@@ -12,7 +13,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from cohortlock.publish.figures import features, performance
 from cohortlock.publish.results import Results
 
-Draw = Callable[[Figure, pd.DataFrame, Results], None]
+Draw = Callable[..., None]  # takes a figure, its table and the results
 FIGURES: list[Draw] = [
     performance.auroc,
     performance.roc,
@@ -44,15 +45,21 @@ def draw_figures(results: Results, tables: dict[str, pd.DataFrame], marks: list[
     """As PNG and SVG. Returns the PNGs by name."""
     folder.mkdir()
     images = {}
+    for draw in FIGURES:
+        name = draw.__name__
+        if len(tables.get(name, ())):
+            images[name] = draw_figure(
+                partial(draw, table=tables[name], results=results), marks, folder / f"{name}.png"
+            )
+    return images
+
+
+def draw_figure(draw: Callable[[Figure], None], marks: list[str], path: Path) -> bytes:
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")  # in a name
-        for draw in FIGURES:
-            name = draw.__name__
-            if len(tables.get(name, ())):
-                figure = Figure(layout="constrained")
-                draw(figure, tables[name], results)
-                images[name] = _save(figure, marks, folder / f"{name}.png")
-    return images
+        figure = Figure(layout="constrained")
+        draw(figure)
+        return _save(figure, marks, path)
 
 
 def _save(figure: Figure, marks: list[str], path: Path) -> bytes:

@@ -1,5 +1,8 @@
 """What the figures share."""
 
+from itertools import cycle
+from typing import NamedTuple
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -8,13 +11,30 @@ from cohortlock.core.views import VIEWS
 from cohortlock.publish.results import Results
 
 COLOURS = {"A": "#0072B2", "B": "#E69F00", "C": "#009E73"}  # from Okabe and Ito's colour-blind-safe set
-LINES = {"A": "--", "B": ":", "C": "-"}
-MARKERS = {"A": "s", "B": "^", "C": "o"}
-NAMES = {view.letter: f"{view.letter} {view.sees}" for view in VIEWS}
+OTHER_COLOURS = ("#CC79A7", "#D55E00", "#56B4E9", "#000000")
 SPLITS = {"internal": "Internal (cross-validated)", "external": "External"}
 GREY = "#999999"
 DARK = "#333333"
 ACCENT = "#882255"
+
+
+class Style(NamedTuple):
+    name: str
+    colour: str
+    line: str
+    marker: str
+
+
+STYLES = {
+    view.letter: Style(f"{view.letter} {view.sees}", COLOURS[view.letter], line, marker)
+    for view, line, marker in zip(VIEWS, ("--", ":", "-"), "s^o", strict=True)
+}
+
+
+def styles_of(results: Results) -> dict[str, Style]:
+    """By view, with the comparators."""
+    others = zip(results.synopsis.comparators, cycle(OTHER_COLOURS), cycle("DvPX<"))
+    return STYLES | {name: Style(short(name, 20), colour, "-.", marker) for name, colour, marker in others}
 
 
 def short(text: str, width: int = 28) -> str:

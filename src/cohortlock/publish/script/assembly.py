@@ -29,7 +29,7 @@ def main():
     # Development. Only the development cohort is read, and all that is learned is learned here.
     development = {read_development}
     dealt = folds.deal(development.labels)
-    fold_auroc = mean_fold_aurocs(recipe, development, dealt)
+    fold_auroc = {fold_auroc}
     out_of_fold = {out_of_fold}
     internal = Predictions({internal_split!r}, development.ids, development.labels, out_of_fold)
     model = fit_model(recipe, development.data, development.labels, levels_of(development.data.covariates))
@@ -42,6 +42,8 @@ def main():
     (out / "predictions.csv").write_bytes(predictions_csv(names, internal, external).encode())
     (out / "result.md").write_bytes(RESULT.format_map(result_numbers(internal, fold_auroc, external)).encode())"""
 SHORT = 20  # lines
+WITHIN_FOLDS = "mean_fold_aurocs(recipe, development, dealt)"
+WITHIN_SITES = "mean_site_aurocs(recipe, development, dealt, folds.sites)"
 OUT_OF_FOLD = {
     "balanced_folds": "predict_folds(recipe, development, dealt[0], balanced_training(development.labels, dealt[0]))",
     "mean_of_repeats": "averaged_folds(recipe, development, dealt)",
@@ -52,7 +54,7 @@ VOCABULARY += ["readers.containers", "readers.layouts.series_matrix", "core.fold
 VOCABULARY += ["readers.annotated", "readers.repeated_rows", "readers.layouts.series_traits"]
 # Each section's modules, by how their names begin.
 SECTIONS = {
-    "Inputs and cross-validation": ["publish.script", "readers", "core.folds", "core.pooling"],
+    "Inputs and cross-validation": ["publish.script", "readers", "core.folds", "core.sites", "core.pooling"],
     "The models": ["core.data", "core.views", "core.recipe", "core.model", "core.fitted", "core.added", "core.joint",
                    "core.normalisation", "core.screen", "core.selection", "core.evidence", "core.scaling",
                    "core.classifiers", "core.logistic", "core.clinical"],
@@ -119,7 +121,8 @@ def _main(inputs: Inputs, design: Design, recipe: object, reading: ReadingCode, 
     by_name = f"{predict_by_name.__name__}(model, development.data.features, cohort.data)"
     return MAIN.format(
         recipe=literal(recipe, len(INDENT), len("recipe = ")),
-        folds=literal(design.folds),
+        folds=literal(design.folds, len(INDENT), len("folds = ")),
+        fold_auroc=WITHIN_SITES if design.folds.site_numbers() else WITHIN_FOLDS,
         download="    download_absent(folder, SHA256, ADDRESSES)\n" if _addresses(inputs) else "",
         read_development=reading.development,
         read_external=reading.external,

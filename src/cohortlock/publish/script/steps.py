@@ -15,6 +15,7 @@ from cohortlock.core.metrics.discrimination import auroc
 from cohortlock.core.model import fit_model
 from cohortlock.core.pooling import mean_of_repeats
 from cohortlock.core.recipe import Recipe
+from cohortlock.core.sites import Sites, within_site_aurocs
 from cohortlock.core.views import VIEWS, View
 from cohortlock.readers.download import download, downloader
 from cohortlock.readers.identity import cohort_digest
@@ -80,6 +81,12 @@ def mean_fold_aurocs(recipe: Recipe, cohort: Cohort, dealt: Ints) -> dict[View, 
         for view, probability in predict_folds(recipe, cohort, folds, ~held_out).items():
             areas[view] += [auroc(cohort.labels[held], probability[held]) for held in held_out]
     return {view: float(np.mean(areas[view])) for view in VIEWS}
+
+
+def mean_site_aurocs(recipe: Recipe, cohort: Cohort, dealt: Ints, sites: Sites) -> dict[View, float]:
+    repeats = [predict_folds(recipe, cohort, folds, folds != np.unique(folds)[:, None]) for folds in dealt]
+    by_view = {view: np.array([repeat[view] for repeat in repeats]) for view in VIEWS}
+    return {view: float(within_site_aurocs(by_view[view], cohort.labels, dealt, sites).mean()) for view in VIEWS}
 
 
 def averaged_folds(recipe: Recipe, cohort: Cohort, dealt: Ints) -> dict[View, Floats]:

@@ -6,7 +6,7 @@ The split is not known yet, so the draft names columns and their categories, but
 import pandas as pd
 
 from cohortlock.readers.drafting.id_columns import is_numeric
-from cohortlock.readers.drafting.keys import Keys, as_yaml
+from cohortlock.readers.drafting.keys import Drafted, Keys, as_yaml
 from cohortlock.readers.drafting.layout_keys import named
 from cohortlock.readers.drafting.survey import Survey
 from cohortlock.readers.names import plain
@@ -15,6 +15,7 @@ from cohortlock.readers.study_file import UNCONFIRMED
 
 MOST_LEVELS = 6
 MOST_COLUMNS = 40
+SITE = r"^((study|clinical|recruit\w*)[ _.]?)?(site|cent(er|re)|hospital|clinic|institution)([ _.]?(id|name|code))?$"
 
 
 def draft_study(name: str, survey: Survey) -> str:
@@ -34,6 +35,7 @@ def draft_study(name: str, survey: Survey) -> str:
         "samples:",
         *_lines(survey.samples, 1),
         f"  {subject_line}  # who a sample is from",
+        _site_line(rows, others),
         "  # keep: {COLUMN: [VALUE, VALUE]}  # use only these rows, such as the two outcomes or the baseline visit",
         "  # first_by: [COLUMN]  # if a subject has several rows, the first by these columns is the baseline",
         f"omics:{_written_by(survey)}",
@@ -60,6 +62,15 @@ def draft_external(name: str, survey: Survey) -> str:
         "    # values: {COLUMN: {ITS SPELLING: THE STUDY'S}}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _site_line(rows: pd.DataFrame, columns: list[str]) -> str:
+    sites = [column for column in named(columns, SITE) if not rows[column].map(plain).isin(MISSING).any()]
+    if not sites:
+        return "  # site: COLUMN  # where a subject was recruited; models are then judged within sites"
+    return "  " + Drafted(sites[0], "is this where subjects were recruited? Models are judged within sites.").line(
+        "site"
+    )
 
 
 def _lines(keys: Keys, depth: int) -> list[str]:
