@@ -27,7 +27,7 @@ from cohortlock.core.fitted import fit
 from cohortlock.core.registry import build_recipe
 from cohortlock.core.views import C
 from cohortlock.data.simulate import Simulation, simulate
-from cohortlock.publish.prose import TUNED_ON
+from cohortlock.publish.tuned_on import TUNED_ON
 
 from combined_studies import CASES, combination, development_of, sparse_signal_choice
 

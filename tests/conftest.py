@@ -31,6 +31,7 @@ def finished(tmp_path_factory):
     lab.study |= {
         "views": ["serostatus_only", "expression_only", "combined"],
         "splits": ["internal_oof_c1", "external_c2"],
+        "limitations": ["There is no ancestry, adherence, follow-up, workflow, toxicity or discontinuation."],
     }
     lab.save()
     lab("run", "open_external=true")

@@ -1,6 +1,5 @@
 """The command line. It imports nothing heavy until a command runs."""
 
-import importlib
 import os
 import shlex
 import sys
@@ -24,7 +23,10 @@ SETTINGS = {
     "data_dir=FOLDER": "where the study's files are",
     "pins=ignore": "run on files whose hashes differ, and mark every output",
     "workdir=FOLDER": "holds the store, the outputs and the ledger",
-    "protocol=NAME": "default, quick or proteomics_paper; set it with protocol.KEY=VALUE",
+    "protocol=NAME": "default, quick, proteomics_paper or a YAML file; set it with protocol.KEY=VALUE",
+    "+experiment=FILE": "a YAML file of any of these settings; or a NAME, with --config-dir FOLDER",
+    "--cfg job": "print the config, and run nothing",
+    "-m": "run one job for each value of a swept setting, such as protocol.seed=1,2",
     "STEP=NAME": "a normalisation, selection or classifier; set it with selection.k=50, and sweep with commas",
     "run_id=ID": "a run's ID, or a unique start of it",
     "cohort=NAME": "which external cohort, when there are several",
@@ -48,7 +50,7 @@ SETTINGS = {
     "port=5000": "on 127.0.0.1",
 }
 STUDY = ("study", "study.KEY", "data_dir", "pins", "workdir")
-RECIPE = (*STUDY, "protocol", "STEP")
+RECIPE = (*STUDY, "protocol", "STEP", "+experiment", "--cfg job", "-m")
 WORKERS = ("n_jobs", "scheduler")
 COMMANDS = {
     "run": Help(
@@ -118,18 +120,25 @@ def commands(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
+def _split(overrides: str) -> list[str]:
+    """As a shell would, but a backslash is itself, as in a Windows path."""
+    lexer = shlex.shlex(overrides, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = lexer.escape = ""
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise CohortlockError(f"Cannot split overrides={overrides}: {error}.") from None
+
+
 def _command(name: str, page: Help) -> click.Command:
     def run(words: tuple[str, ...], overrides: str) -> None:
         os.environ.update(QUIET_MLFLOW)
         os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-        from cohortlock.commands.request import parse_request
+        from cohortlock.commands.dispatch import dispatch
 
-        try:
-            more = shlex.split(overrides)
-        except ValueError as error:
-            raise CohortlockError(f"Cannot split overrides={overrides}: {error}.") from None
-        importlib.import_module(f"cohortlock.commands.{name}").main(parse_request(name, [*words, *more]))
+        dispatch(name, [*words, *_split(overrides)])
 
     lines = [f"  {form:<20} {meaning}" for form, meaning in SETTINGS.items() if form.partition("=")[0] in page.settings]
     return click.Command(

@@ -56,7 +56,7 @@ def everywhere(lab, said):
     return [
         said.partition(lab.summary["verdict"])[2],
         re.search(r"(?s)## 3.*?## 4", result)[0],
-        re.search(r'(?s)<section class="answer">.*?</section>', page)[0],
+        re.search(r'(?s)<section class="answer \w+">.*?</section>', page)[0],
         " ".join(caveat["text"] for caveat in lab.summary["caveats"]),
     ]
 

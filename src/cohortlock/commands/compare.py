@@ -13,6 +13,6 @@ def main(request: Request) -> None:
     if development is None:
         raise CohortlockError(f"These data have no development run on these folds. Try: {next_command(request, 'run')}")
     print_candidates(development, project.data.inputs)
-    project.logbook.store.mark("chosen", development.chosen.run_id, project.data.identity.digest)
+    project.logbook.store.set_tags(development.chosen.run_id, {"chosen": "true"})
     print(f"Recipes tried on these data, on any folds: {len(project.logbook.recipes_tried())}")
     print(f"Next: {next_command(request, 'lock')}")

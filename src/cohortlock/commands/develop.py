@@ -17,6 +17,7 @@ from cohortlock.core.sites import for_sites
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import Predictions
 from cohortlock.errors import CohortlockError
+from cohortlock.seal.lock import same_candidate
 from cohortlock.seal.look import record_development
 from cohortlock.tracking.logbook import load_candidate, run_config
 
@@ -29,7 +30,8 @@ def main(request: Request) -> None:
     publish_summary(project, development)
     print(f"Run ID: {development.chosen.run_id}\nNext:   {next_command(request, 'compare')}")
     asked = len(request.recipes(project.data.cohort.data.scale))
-    if failed := asked - len(development.candidates):
+    unsuited = sum(" was left out: " in note for note in development.left_out) * request.configs.globbed
+    if failed := asked - len(development.candidates) - unsuited:
         raise CohortlockError(f"{failed} of {asked} recipes failed; the others are logged.")
 
 
@@ -44,6 +46,8 @@ def develop(project: Project, recipes: list[Recipe] | None = None) -> Developmen
     say(f"{study}: {len(cohort.ids)} development subjects, {len(cohort.data.features):,} features.")
     for caveat in project.data.caveats:
         say(caveat)
+    for reason in request.passed_over(cohort.data.scale):
+        say(f"note: One of the glob is left out. {reason}")
     stacker = Stacker(cohort.data)
     candidates: list[Candidate] = []
     left_out = []
@@ -81,8 +85,13 @@ def _logged_candidate(project: Project, stacker: Stacker, recipe: Recipe, earlie
     ):
         say(f"note: {recipe_label(recipe)} is the same model here as {recipe_label(twin)}, and is tried once.")
         return None
+    folds = for_sites(request.protocol, project.data.sites)
+    if earlier_run := project.logbook.same_development(recipe, request.protocol):
+        again = cross_validate(stacker, cohort.labels, folds, recipe, origin)
+        if same_candidate(again, load_candidate(project.logbook.store, earlier_run)):
+            say(f"note: {recipe_label(recipe)} repeats run {earlier_run.info.run_id[:8]}, which stands for it.")
+            return replace(again, run_id=project.logbook.store.reuse(earlier_run))
     with project.logbook.development_run(recipe, origin, request.protocol) as run_id:
-        folds = for_sites(request.protocol, project.data.sites)
         candidate = cross_validate(stacker, cohort.labels, folds, recipe, origin)
         by_view = out_of_fold(stacker, recipe, cohort.labels, folds.deal(cohort.labels))
         rows = Predictions(project.data.inputs.study.splits[0], cohort.ids, cohort.labels, by_view)

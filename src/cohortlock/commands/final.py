@@ -74,7 +74,8 @@ def final(project: Project, lock: Lock, scrutiny: Scrutiny, cohort: str | None) 
             write_report(results, provenance_lines(project, runs, {"Ledger": look.ledger_line}), folder)
             project.logbook.log_look(run_id, look, results)
 
-        target = publish(project, run_id, write, look)
+        target = publish(project, run_id, write, look, runs=scrutiny.runs)
+    project.logbook.retell()
     if inputs.study.external:
         print(f"\nExternal cohort: {look.external.name}")
     print_results(results, target)

@@ -1,7 +1,7 @@
 """Gathering a result, and publishing it to its run and the output folder."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,6 +27,8 @@ from cohortlock.seal.look import Look
 from cohortlock.seal.record import Record, development_record
 from cohortlock.seal.rules import recipes_tried
 from cohortlock.tracking.logbook import load_audit, load_explanation
+
+FIGURES_OF = {"audit": ("permutation", "stability"), "explain": ("attributions", "examples", "dependence")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ def development_results(
     caveats = [*development.caveats, *data.caveats, *comparators.caveats(rows.labels), *_on_panels(recipe, record)]
     return Results(
         study,
-        internal.synopsis(study, record, scrutiny.audit, thresholds),
+        internal.synopsis(study, record, scrutiny.audit, thresholds, len(data.cohort.data.features)),
         record,
         gravest_first(caveats),
         run_id,
@@ -105,11 +107,20 @@ def publish(
     look: Look | None = None,
     *,
     whole: bool = True,
+    runs: Mapping[str, str] | None = None,
 ) -> Path:
-    """What `write` puts in a folder goes, once it is all there, to the run and then to the folder that is returned."""
+    """What `write` puts in a folder goes, once it is all there, to the run and then to the folder that is returned.
+
+    Those of the `runs`, by stage, that have no figure yet get their own.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         write(Path(scratch))
-        project.logbook.store.client.log_artifacts(run_id, scratch)
+        client = project.logbook.store.client
+        client.log_artifacts(run_id, scratch)
+        for stage, own in (runs or {}).items():
+            figures = [path for name in FIGURES_OF[stage] for path in Path(scratch).glob(f"figures/{name}.png")]
+            for path in figures if not client.list_artifacts(own, "figures") else ():
+                client.log_artifact(own, str(path), "figures")
         return deliver(project.outputs, Path(scratch), run_id, look, whole=whole)
 
 
@@ -137,6 +148,7 @@ def publish_development(
     results = development_results(project, development, scrutiny, run_id, lock)
     runs = {"develop": development.chosen.run_id} | scrutiny.runs
     lines = provenance_lines(project, runs, {"This report's run": run_id})
-    target = publish(project, run_id, lambda folder: write_report(results, lines, folder))
+    target = publish(project, run_id, lambda folder: write_report(results, lines, folder), runs=scrutiny.runs)
+    project.logbook.retell()
     print_results(results, target)
     print(f"Browse:  {next_command(project.request, 'ui')}")

@@ -17,6 +17,7 @@ from cohortlock.data.simulate import Simulation
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.explain.flags import flags
 from cohortlock.explain.sites import development_caveats
+from cohortlock.publish.tuned_on import tuning_caveats
 from cohortlock.readers.cohort import Cohort
 from cohortlock.readers.comparators import declared_scores, with_gene_sets_read
 from cohortlock.readers.identity import cohort_digest
@@ -82,7 +83,9 @@ def project_of(request: Request, workspace: Workspace, data: DevelopmentData) ->
     request = request_for(request, data)
     from cohortlock.tracking.logbook import Logbook
 
-    return Project(request, data, Logbook(open_store(workspace), data.inputs, data.identity, data.sites), workspace)
+    primary = request.primary(data.cohort.data.scale)
+    logbook = Logbook(open_store(workspace), data.inputs, data.identity, data.sites, primary, request.configs.own_files)
+    return Project(request, data, logbook, workspace)
 
 
 def request_for(request: Request, data: DevelopmentData) -> Request:
@@ -98,9 +101,12 @@ def request_for(request: Request, data: DevelopmentData) -> Request:
 
 
 def open_store(workspace: Workspace) -> "Store":
+    from cohortlock.tracking.old_runs import upgrade_runs
     from cohortlock.tracking.store import Store
 
-    return Store(workspace)
+    store = Store(workspace)
+    upgrade_runs(store)
+    return store
 
 
 def inputs_of(request: Request, location: Location) -> Inputs:
@@ -115,6 +121,7 @@ def read_development(request: Request, location: Location) -> DevelopmentData:
     sites = development_sites(cohort.rows, inputs.study)
     scores, on_scores = declared_scores(inputs.study, cohort)
     caveats = flags(cohort, inputs.study) + development_caveats(sites, cohort.labels) + remarks + on_scores
+    caveats += tuning_caveats(inputs.study, location.folder)
     return DevelopmentData(inputs, cohort, identity, gravest_first(caveats), sites, scores)
 
 

@@ -1,7 +1,7 @@
 """What the user asked for, resolved once into frozen settings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -9,6 +9,7 @@ from typing import Literal
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from cohortlock.commands.configs import RECIPE_KEYS, Composed, compose_configs
+from cohortlock.commands.flags import Flags, read_flags
 from cohortlock.core.data import Scale
 from cohortlock.core.normalisation.ranks import Ranks
 from cohortlock.core.protocol import Protocol
@@ -48,6 +49,7 @@ TEXT_KEYS = (
     "accept",
     "cohort",
 )  # paths suit no grammar
+CARRIED = ("study", "data_dir", "pins", "workdir")  # from a file into the next command that is suggested
 UNSET = ("study=", "run_id=")  # MLproject's empty defaults
 
 
@@ -136,12 +138,55 @@ class Request:
         return build_recipe(self.configs.primary, scale)
 
     def recipes(self, scale: Scale) -> list[Recipe]:
-        return list(dict.fromkeys(build_recipe(spec, scale) for spec in self.configs.recipes))
+        """Of a glob, those that can be built, with the primary first: the alphabet is nobody's choice."""
+        built = [self._built(spec, scale) for spec in self.configs.recipes]
+        if not any(isinstance(each, Recipe) for each in built):
+            raise CohortlockError(str(built[0]))
+        recipes = list(dict.fromkeys(each for each in built if isinstance(each, Recipe)))
+        return sorted(recipes, key=lambda recipe: recipe != self.primary(scale)) if self.configs.globbed else recipes
+
+    def passed_over(self, scale: Scale) -> list[str]:
+        """Why the others of a glob cannot."""
+        built = (self._built(spec, scale) for spec in self.configs.recipes)
+        return list(dict.fromkeys(each for each in built if isinstance(each, str)))
+
+    def _built(self, spec: Spec, scale: Scale) -> Recipe | str:
+        try:
+            recipe = build_recipe(spec, scale)
+            for _, classifier in recipe.parts if self.configs.globbed else ():
+                classifier.require_library()
+        except CohortlockError as error:
+            if not self.configs.globbed:
+                raise
+            return " ".join(str(error).split())
+        return recipe
 
 
 def parse_request(command: str, arguments: Sequence[str]) -> Request:
+    """Of a single job."""
+    [request] = parse_requests(command, read_flags(arguments))
+    return request
+
+
+def parse_requests(command: str, flags: Flags) -> list[Request]:
+    """One for each job."""
+    words = [word for word in flags.words if word not in UNSET]
+    texts, study_overrides, for_hydra = _sorted_words(command, words)
+    jobs = compose_configs(for_hydra, flags.config_dir, multirun=flags.multirun, with_challengers=command in CHOOSING)
+    typed = {word.lstrip("+").partition("=")[0] for word in words}
+    requests = []
+    for configs in jobs:
+        options = validated(Options, {**configs.settings, **texts}, "A setting is wrong")
+        _require_sensible(options, configs.protocol)
+        by_files = [key for key in CARRIED if key in configs.overridden - typed]
+        carried = dict.fromkeys([*words, *(f"{key}={configs.settings[key]}" for key in by_files)])
+        names_study = "study" in texts or "study" in by_files
+        requests.append(Request(command, options, configs, study_overrides, names_study, tuple(carried)))
+    return requests
+
+
+def _sorted_words(command: str, words: list[str]) -> tuple[dict[str, str], dict[str, str], list[str]]:
     """Paths and the study's keys are text. Every other setting goes to Hydra as it was typed."""
-    words = [word for word in _as_settings(arguments) if word not in UNSET]
     positional = POSITIONAL.get(command, ())
     unnamed: list[str] = []
     text_keys = (*TEXT_KEYS, *positional, *OWN_KEYS.get(command, ()))
@@ -154,40 +199,31 @@ def parse_request(command: str, arguments: Sequence[str]) -> Request:
             unnamed.append(word)
         elif command == "init" and not equals:  # the shell has expanded a pattern
             unnamed[-1] += f",{word}"
-        elif not equals:
+        elif not equals and not word.startswith("~"):
             raise CohortlockError(f"{word!r} is not a setting of `{command}`. Settings look like study=demo.")
+        elif key in text_keys and value == "null":
+            for_hydra += [f"{key}=null"] * (key in TEXT_KEYS)
         elif key in text_keys:
             texts[key] = _unquoted(value)
         elif key.startswith("study."):
             study_overrides[key.removeprefix("study.")] = value
         elif key == "selection.file":
-            for_hydra.append(f"{key}={QuotedString(_unquoted(value), Quote.single).with_quotes()}")
+            files = [_unquoted(value)] if user_path(_unquoted(value)).exists() else _unquoted(value).split(",")
+            for_hydra.append(f"{key}={','.join(QuotedString(file, Quote.single).with_quotes() for file in files)}")
         else:
             for_hydra.append(word)
     free = [key for key in positional if key not in texts]
     if len(unnamed) > len(free):
         raise CohortlockError(f"{unnamed[0]!r} is one file too many for `{command}`. See cohortlock {command} --help.")
-    texts |= dict(zip(reversed(free), reversed(unnamed), strict=False))
-    configs = compose_configs(for_hydra, with_challengers=command in CHOOSING)
-    options = validated(Options, {**configs.settings, **texts}, "A setting is wrong")
-    if options.n_jobs == 0 or any(k < 1 for k in configs.protocol.top_k):
+    return texts | dict(zip(reversed(free), reversed(unnamed), strict=False)), study_overrides, for_hydra
+
+
+def _require_sensible(options: Options, protocol: Protocol) -> None:
+    if options.n_jobs == 0 or any(k < 1 for k in protocol.top_k):
         raise CohortlockError("n_jobs cannot be 0, and each of protocol.top_k must be at least 1.")
-    margin = configs.protocol.margin
-    if isinstance(margin, float) and not 0 < margin <= 1:
+    if isinstance(protocol.margin, float) and not 0 < protocol.margin <= 1:
         raise CohortlockError("protocol.margin is auto, null, or a number above 0 and at most 1.")
-    require_threshold(configs.protocol.threshold)
-    return Request(command, options, configs, study_overrides, "study" in texts, tuple(words))
-
-
-def _as_settings(arguments: Sequence[str]) -> Iterator[str]:
-    """`mlflow run -P key=value` passes a parameter that MLproject does not declare as `--key value`."""
-    rest = iter(arguments)
-    for word in rest:
-        if word.startswith("--"):
-            key, equals, value = word.removeprefix("--").partition("=")
-            yield f"{key.replace('-', '_')}={value if equals else next(rest, 'true')}"
-        else:
-            yield word
+    require_threshold(protocol.threshold)
 
 
 def _unquoted(value: str) -> str:

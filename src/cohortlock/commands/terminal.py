@@ -94,13 +94,14 @@ def print_results(results: Results, folder: Path) -> None:
             )
         print(f"{name:<{width}}", *map(_with_interval, areas), sep="  ")
     synopsis = results.synopsis
+    if results.internal:
+        print(f"In development, the gain within folds is {_with_interval(results.internal.fold_gain())}.")
     if synopsis.permutation_p is not None:
-        print(
-            f"Permutation p = {synopsis.permutation_p:.3f}; added-value p = {synopsis.added_value_p:.3f} (development)."
-        )
+        against_chance = f"Permutation p = {synopsis.permutation_p:.3f}, for C against chance."
+        print(f"  That gain's added-value p = {synopsis.added_value_p:.3f}. {against_chance}")
     if results.external:
         gain = results.comparisons["external"].gain
-        print(f"External C minus A = {gain.value:.3f} (95%: {gain.low:.3f} to {gain.high:.3f}).")
+        print(f"\nExternal C minus A = {gain.value:.3f} (95%: {gain.low:.3f} to {gain.high:.3f}).")
     if synopsis.threshold != THRESHOLD:
         own = results.performance[roles[-1]][C].values
         print(

@@ -52,6 +52,13 @@ class Fitted(Learned):
             np.add.at(weights, inputs.columns[0], squares / max(squares.sum(), 1e-300) / len(parts))
         return pd.Series(weights, self.features)[weights > 0]
 
+    def needed_features(self) -> set[str]:
+        """Those that can change a prediction."""
+        by_library = self.scale == "counts" and not self.references
+        if by_library or self.model.normaliser.uses_every_feature:
+            return set(self.features)
+        return {*self.feature_weights().index, *self.references}
+
     def require_features(self, features: list[str]) -> None:
         """Refuse samples that lack a feature that matters."""
         absent = pd.Series(self.abundance, self.features).drop(features, errors="ignore")

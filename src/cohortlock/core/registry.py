@@ -38,7 +38,7 @@ from cohortlock.core.selection.all_features import AllFeatures
 from cohortlock.core.selection.base import Selection
 from cohortlock.core.selection.cohens_d import CohensD
 from cohortlock.core.selection.fixed import Fixed
-from cohortlock.core.selection.gene_sets import GeneSets
+from cohortlock.core.selection.gene_sets import SHIPPED, GeneSets
 from cohortlock.core.selection.t_statistic import FTest, ModeratedT
 from cohortlock.core.selection.variance import Pca, TopVariance
 from cohortlock.core.step import Step
@@ -96,7 +96,7 @@ def build_step(group: str, spec: str | Spec | Step) -> Any:
     if name == GeneSets.name and "sets" not in settings:
         file = str(settings.pop("file", LINEAGE))
         settings["sets"] = list(read_gmt(file).items())
-        settings["source"] = "the model-written blood lineage markers" if file == LINEAGE else Path(file).name
+        settings["source"] = SHIPPED if file == LINEAGE else Path(file).name
     if name == Average.name:
         settings["members"] = [_member(member) for member in settings.get("members", DEFAULT_MEMBERS)]
     return validated(kinds[name], settings, f"The {group} {name} has a wrong setting")

@@ -24,15 +24,19 @@ def compare(labels: Ints, scores: Floats, baseline: Floats) -> Comparison:
     return Comparison(area, gain, error, delong if error > 1e-9 else None)
 
 
-def verdict(comparison: Comparison) -> str:
-    """On C against A. A claim either way needs both intervals of the gain to exclude zero."""
+def direction(comparison: Comparison) -> int:
+    """1 or -1 if both intervals of the gain exclude zero, and otherwise 0."""
     intervals = [comparison.gain, comparison.delong or comparison.gain]
-    if all(interval.low > 0 for interval in intervals):
+    return all(interval.low > 0 for interval in intervals) - all(interval.high < 0 for interval in intervals)
+
+
+def verdict(comparison: Comparison) -> str:
+    """On C against A."""
+    if direction(comparison) > 0:
         but = " But C itself is not shown to be better than chance, so the gap may only mean that A does badly."
         improves = "The combined model C improves on the clinical model A in the external cohort."
         return improves if comparison.area.low > 0.5 else improves + but
     if round(comparison.gain.value, 12) > 0:
         return "The result is inconclusive: C scores above A in the external cohort, but chance could explain the gap."
-    worse = all(interval.high < 0 for interval in intervals)
-    ending = ": it is worse." if worse else "; whether the two truly differ is inconclusive."
+    ending = ": it is worse." if direction(comparison) else "; whether the two truly differ is inconclusive."
     return f"The combined model C does not improve on the clinical model A in the external cohort{ending}"

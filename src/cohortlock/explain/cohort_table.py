@@ -56,8 +56,8 @@ def characteristics(variables: Covariates, labels: Ints) -> pd.DataFrame:
         negative = values[outcomes == 0]
         groups = (values, positive, negative)
         testable = len(positive) > 0 and len(negative) > 0
-        if column.dtype != object:
-            cells = [f"{group.mean():.4g} ({group.std():.3g})" if len(group) > 1 else "" for group in groups]
+        if column.dtype != object and values.nunique() > 2:  # two values are codes, such as 0 and 1
+            cells = [_mean_and_sd(group) if len(group) > 1 else "" for group in groups]
             p_value = mannwhitneyu(positive, negative).pvalue if testable else np.nan
             rows.append([name, *cells, missing, cohens_d(values.to_frame(), outcomes)[0], p_value])
             continue
@@ -68,8 +68,22 @@ def characteristics(variables: Covariates, labels: Ints) -> pd.DataFrame:
             counts = [[(group == level).sum(), (group != level).sum()] for group in (positive, negative)]
             p_value = fisher_exact(counts).pvalue if testable else np.nan
             difference = cohens_d((values == level).astype(float).to_frame(), outcomes)[0]
-            rows.append([f"{name}: {level}", *cells, missing, difference, p_value])
+            rows.append(
+                [
+                    f"{name}: {level if isinstance(level, str) else format(level, 'g')}",
+                    *cells,
+                    missing,
+                    difference,
+                    p_value,
+                ]
+            )
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _mean_and_sd(values: pd.Series) -> str:
+    mean = np.format_float_positional(values.mean(), 4, fractional=False, trim="-")
+    sd = np.format_float_positional(values.std(), 3, fractional=False, trim="-")
+    return f"{mean} ({sd})"
 
 
 def _time_followed(cohort: Cohort, visits: pd.DataFrame, study: Study) -> Covariates:
@@ -86,7 +100,7 @@ def follow_up(variables: Covariates, labels: Ints, study: Study) -> pd.DataFrame
     """The quartiles, by outcome, of the variables that are numbers."""
     rows = []
     for name, values in variables.items():
-        if values.dtype == object:
+        if values.dtype == object or set(values[~np.isnan(values)]) == {0, 1}:
             continue
         for label, outcome in [(1, study.outcome.positive), (0, study.outcome.negative)]:
             group = pd.Series(values[labels == label])

@@ -49,6 +49,9 @@ class Explanation:
     themes: pd.DataFrame | None
     change: Change | None
 
+    def chosen_first(self, label: str) -> list[ExplainedModel]:
+        return sorted(self.models, key=lambda explained: explained.model != label)
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """By their names under tables/."""
         tables = {name: table for name, table in vars(self).items() if isinstance(table, pd.DataFrame)}

@@ -1,20 +1,20 @@
 """All of a study's looks on one page, with a forest plot and a pooled C minus A."""
 
-import base64
-import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
+import pandas as pd
 
 from cohortlock.caveats import Caveat
 from cohortlock.core.data import Ints
 from cohortlock.core.metrics.pooled import cohort_weights, disagreement, pooled
 from cohortlock.core.metrics.score_intervals import Estimate
 from cohortlock.formats import Document
+from cohortlock.publish.report import table_csv
 
 DISAGREE = 0.1  # the usual level, since the test has little power
+FOREST_COLUMNS = ["cohort", "gain", "low", "high", "pooled"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +45,19 @@ class Overview:
         return pooled([result.gain for result in comparable], cohort_weights([result.labels for result in comparable]))
 
     @property
+    def answer(self) -> str:
+        gain = self.pooled
+        if gain is None:
+            return "There is no answer across cohorts yet."
+        if self.warning:
+            return "It depends on the cohort: they disagree on whether omics helps."
+        if gain.low <= 0 <= gain.high:
+            return "Together, these cohorts do not show that omics helps, nor rule it out."
+        doubts = any(caveat.level == "accepted" for result in self.results for caveat in result.caveats)
+        finding = f"On average over these cohorts, omics made the predictions {'better' if gain.low > 0 else 'worse'}."
+        return finding + " But a cohort failed its check, which may be why." * doubts
+
+    @property
     def warning(self) -> str | None:
         """On the pooled gain."""
         gains = [result.gain for result in self.results if not result.apart]
@@ -55,14 +68,21 @@ class Overview:
 
 
 def write_overview(overview: Overview, folder: Path) -> None:
+    from cohortlock.publish.figures.drawing import draw_figure
+    from cohortlock.publish.figures.performance import forest
+    from cohortlock.publish.html import render
+
     document = _document(overview)
     (folder / "summary.json").write_text(json.dumps(document, indent=1) + "\n", "utf-8")
-    image = _forest_plot(overview)
+    marks = [mark.partition(":")[0] for mark in _marks(overview)]
+    gains = [(result.cohort, result.gain, not result.apart) for result in overview.results]
+    rows = [*gains, *[("Pooled", overview.pooled, True)] * bool(overview.pooled)]
+    table = pd.DataFrame([(name, *gain, counts) for name, gain, counts in rows if gain], columns=FOREST_COLUMNS)
+    (folder / "tables").mkdir()
+    (folder / "tables" / "forest.csv").write_bytes(table_csv(table, marks).encode())
     (folder / "figures").mkdir()
-    (folder / "figures" / "forest.png").write_bytes(image)
-    loader = jinja2.PackageLoader("cohortlock.publish")
-    template = jinja2.Environment(loader=loader, autoescape=True).get_template("overview.html")
-    page = template.render(overview=overview, marks=document["warnings"], forest=base64.b64encode(image).decode())
+    panels = draw_figure(lambda sheet: forest(sheet, gains, overview.pooled), marks, folder / "figures" / "forest.png")
+    page = render("overview.html", {"forest": panels}, overview=overview, marks=document["warnings"])
     (folder / "report.html").write_text(page, "utf-8")
 
 
@@ -97,25 +117,3 @@ def _document(overview: Overview) -> Document:
         "pooled": overview.pooled and gain(overview.pooled),
         "pooled_warning": overview.warning,
     }
-
-
-def _forest_plot(overview: Overview) -> bytes:
-    from matplotlib.figure import Figure
-
-    from cohortlock.publish.figures.style import ACCENT, DARK, GREY, short
-
-    rows = [(short(each.cohort), each.gain, "s", GREY if each.apart else DARK) for each in overview.results]
-    rows += [("Pooled", overview.pooled, "D", ACCENT)] if overview.pooled else []
-    figure = Figure((7, 1.2 + 0.45 * len(rows)), layout="constrained")
-    axes = figure.subplots()
-    axes.axvline(0, color=GREY, linestyle="--")
-    for place, (_, gain, marker, colour) in enumerate(rows):
-        axes.plot([gain.low, gain.high], [place, place], color=colour)
-        axes.plot(gain.value, place, marker, color=colour)
-    axes.set_yticks(range(len(rows)), [name for name, *_ in rows], parse_math=False)
-    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="External AUROC of C minus A, with its 95% interval")
-    axes.set_title(", ".join(mark.partition(":")[0] for mark in _marks(overview)), color=ACCENT)
-    axes.spines[["top", "right"]].set_visible(False)
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=150)
-    return image.getvalue()

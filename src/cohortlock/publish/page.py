@@ -1,8 +1,5 @@
 """report.html. The page formats numbers; it computes none."""
 
-import base64
-
-import jinja2
 import pandas as pd
 
 from cohortlock.core.choice import margin_text
@@ -11,6 +8,9 @@ from cohortlock.core.thresholds import threshold_text
 from cohortlock.formats import Document
 from cohortlock.publish import prose
 from cohortlock.publish.figures.style import SPLITS, styles_of
+from cohortlock.publish.html import render
+from cohortlock.publish.leads import leads_of
+from cohortlock.publish.opening import opening_of
 from cohortlock.publish.results import Results
 
 
@@ -19,16 +19,17 @@ def render_page(
     summary: Document,
     tables: dict[str, pd.DataFrame],
     provenance: dict[str, str],
-    images: dict[str, bytes],
+    images: dict[str, list[bytes]],
 ) -> str:
     study = results.study
     external = results.external.predictions if results.external else None
     sample_size = prose.sample_size(results.synopsis.subjects, len(external.ids) if external else None)
     styles = styles_of(results)
-    loader = jinja2.PackageLoader("cohortlock.publish")
-    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters["cell"] = _cell
-    return environment.get_template("report.html").render(
+    return render(
+        "report.html",
+        images,
+        opening=opening_of(results),
+        leads=leads_of(results, tables),
         study=study,
         title=prose.title(study, results.record),
         summary=summary,
@@ -51,7 +52,6 @@ def render_page(
         limitations=[sample_size, *prose.other_limitations(study, results.record, external=external is not None)],
         declaration=prose.declaration(study, results.record) if external else None,
         provenance=provenance,
-        images={name: base64.b64encode(image).decode() for name, image in images.items()},
     )
 
 
@@ -59,9 +59,3 @@ def _formula(results: Results) -> list[str]:
     if results.fitted is None or results.formula is None:
         return []
     return formula_text(results.fitted, results.formula, results.synopsis.methods["Normalisation and transformation"])
-
-
-def _cell(value: object, decimals: int = 3) -> str:
-    if not isinstance(value, float):
-        return "" if value is None else str(value)
-    return "" if pd.isna(value) else f"{round(value, decimals) + 0.0:,.{decimals if abs(value) < 100 else 1}f}"

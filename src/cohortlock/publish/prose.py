@@ -9,6 +9,7 @@ from cohortlock.core.folds import Folds
 from cohortlock.core.pooling import Pooling
 from cohortlock.core.recipe import Recipe
 from cohortlock.core.views import A, C
+from cohortlock.publish.tuned_on import TUNED_ON
 from cohortlock.readers.study import Study
 from cohortlock.seal.record import Record
 
@@ -17,24 +18,9 @@ POOLING = {
     "same numbers of each outcome by leaving out its last subject, by id, where it has one more",
     "mean_of_repeats": "A sample's out-of-fold probability is its mean over repeats",
 }
-TUNED_ON = {  # every study that a default was chosen on, by its folder among the benchmarks' data
-    "tb": "GSE107991, GSE107992",
-    "nafld": "GSE135251",
-    "atrpred": "ATRPred",
-    "gisby": "Gisby 2021",
-    "breast_pcr_panel": "GSE20194, GSE22226, GSE25055, GSE25065, GSE32646",
-    "breast_relapse": "NKI, VDX",
-    "dlbcl_survival": "GSE10846",
-    "ibd_stool_two_layers": "Franzosa 2019",
-    "leukemia_golub": "Golub 1999",
-    "melanoma_anti_pd1": "Gide 2019, Hugo 2016, Liu 2019, Riaz 2017",
-    "pertussis_vaccine": "CMI-PB",
-    "tb_active_mixed": "GSE19439, GSE41055, GSE69581, GSE107104",
-    "tb_progression": "GSE94438",
-}
 UNMEASURED = (
-    "Ancestry, calibration error within groups, adherence, follow-up intensity and workflow effects are not "
-    "analysed, nor is any outcome but the one named, such as toxicity or discontinuation."
+    "Ancestry, calibration within groups and the effects of sample handling are not analysed, nor is any outcome but "
+    "the one named."
 )
 
 

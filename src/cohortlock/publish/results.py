@@ -68,6 +68,7 @@ class Synopsis:
     methods: dict[str, str]
     subjects: int
     positive: int
+    features: int
     fold_auroc: dict[str, Estimate]  # by view
     permutation_p: float | None
     added_value_p: float | None
@@ -103,12 +104,15 @@ class Internal:
         correlation = auroc_correlation(self.rows.labels, self.rows.by_view[view], self.rows.by_view[baseline])
         return difference(self.fold_auroc[view], self.fold_auroc[baseline], correlation)
 
-    def synopsis(self, study: Study, record: Record, audit: Audit | None, thresholds: dict[str, float]) -> Synopsis:
+    def synopsis(
+        self, study: Study, record: Record, audit: Audit | None, thresholds: dict[str, float], features: int
+    ) -> Synopsis:
         return Synopsis(
             recipe=recipe_label(self.design.recipe),
             methods=methods(study, self.design, record),
             subjects=len(self.rows.ids),
             positive=int(self.rows.labels.sum()),
+            features=features,
             fold_auroc={view.letter: area for view, area in self.fold_auroc.items()},
             permutation_p=audit.chance.p_value if audit else None,
             added_value_p=audit.added_value.p_value if audit else None,

@@ -104,7 +104,7 @@ def make_lock(
 ) -> Lock:
     chosen = development.chosen
     again, fitted, identity = _refit(study, development, cohort, data)
-    if not all(same_predictions(again.predictions[view], chosen.predictions[view]) for view in VIEWS):
+    if not same_candidate(again, chosen):
         raise CohortlockError(f"The code no longer gives the predictions of run {chosen.run_id}. Develop it again.")
     comparators = develop_comparators(scores, study, cohort, development.dealt)
     rows = internal_predictions(study, cohort, development)
@@ -136,6 +136,10 @@ def _refit(
     declared = [development.protocol.threshold, {name: as_plain(own) for name, own in study.comparators.items()}]
     identity = LockIdentity(recipe_key(chosen.recipe), data.digest, np.ravel(predictions).tolist())
     return again, fitted, identity if declared == [THRESHOLD, {}] else replace(identity, declared=digest(declared))
+
+
+def same_candidate(one: Candidate, other: Candidate) -> bool:
+    return all(same_predictions(one.predictions[view], other.predictions[view]) for view in VIEWS)
 
 
 def same_predictions(one: ArrayLike, other: ArrayLike) -> bool:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,9 +17,10 @@ from cohortlock.core.metrics.discrimination import auroc
 from cohortlock.core.pooling import Pooling, fold_aurocs
 from cohortlock.core.protocol import Protocol
 from cohortlock.core.recipe import Recipe
-from cohortlock.core.registry import build_recipe, recipe_key, recipe_label, recipe_spec
+from cohortlock.core.registry import build_recipe, recipe_key, recipe_label
 from cohortlock.core.sites import Sites, for_sites
 from cohortlock.core.views import VIEWS, C, Predictions
+from cohortlock.errors import CohortlockError
 from cohortlock.explain.explanation import Explanation
 from cohortlock.formats import Document
 from cohortlock.provenance import provenance
@@ -31,10 +32,10 @@ from cohortlock.seal.lock import DataIdentity, Lock, LockIdentity
 from cohortlock.seal.look import Look
 from cohortlock.tracking import documents
 from cohortlock.tracking.documents import LoggedLook, RunConfig
+from cohortlock.tracking.history import look_of, retell
 from cohortlock.tracking.model_file import decoded, model_document, read_model
+from cohortlock.tracking.naming import OF_THE_STUDY, run_name, run_params
 from cohortlock.tracking.store import Store
-
-PARAM_LENGTH = 6000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,21 +45,39 @@ class Logbook:
     store: Store
     inputs: Inputs
     data: DataIdentity
-    sites: Sites = ()
+    sites: Sites
+    primary: Recipe  # from which names say how a run differs
+    own_files: dict[str, str]  # the user's configs, by `group/name`
 
     @contextmanager
     def run(
         self, stage: str, recipe: Recipe, protocol: Protocol, tags: dict[str, str], pooling: Pooling = "balanced_folds"
     ) -> Iterator[str]:
-        """A run with the same params as every other, the development data set, and config.json."""
-        location = self.inputs.location
-        label = recipe_label(recipe)
+        """A run with a param for each setting, the development data set, and config.json."""
+        study = self.inputs.study
         tags = tags | self._scope(protocol) | {"stage": stage, "recipe_key": recipe_key(recipe)}
-        tags |= {"simulated": _flag(location.study.simulated), "unpinned": _flag(self.data.unpinned)}
-        tags["scale"] = location.study.omics.scale
+        tags |= {"simulated": _flag(study.simulated), "unpinned": _flag(self.data.unpinned), "scale": study.omics.scale}
         tags["mlflow.source.git.commit"] = provenance().commit or ""
+        config = self._config(recipe, protocol, pooling)
+        earlier = sorted(self._of_the_study(self.store.search()), key=lambda run: run.info.start_time)
+        first = [run for run in earlier if run.data.tags["stage"] == stage][:1] + earlier[:1]
+        usual = {
+            key: value
+            for run in first
+            for key, value in run.data.params.items()
+            if key in OF_THE_STUDY or run is first[0]
+        }
+        name = run_name(config, stage, run_title(tags, earlier), self.primary, usual)
+        with self.store.run(self.inputs.name, name, tags, run_params(config)) as run_id:
+            self.store.log_dataset(run_id, "development", self.data.digest, "training", self.data.files)
+            own_files = {f"configs/{name}.yaml": text for name, text in self.own_files.items()}
+            self.store.log_files(run_id, {"config.json": config.document(), **own_files})
+            yield run_id
+
+    def _config(self, recipe: Recipe, protocol: Protocol, pooling: Pooling = "balanced_folds") -> RunConfig:
+        location = self.inputs.location
         relative = os.path.relpath(location.folder, self.store.workspace.folder)
-        config = RunConfig(
+        return RunConfig(
             location.study,
             location.simulation,
             location.folder,
@@ -70,14 +89,37 @@ class Logbook:
             provenance(),
             self.inputs.features,
         )
-        name = label if stage == "develop" else f"{stage}: {label}"
-        with self.store.run(self.inputs.name, name, tags, _params(recipe, protocol)) as run_id:
-            self.store.log_dataset(run_id, "development", self.data.digest, "training", self.data.files)
-            self.store.log_files(run_id, {"config.json": config.document()})
-            yield run_id
+
+    def _alike(self, stage: str, recipe: Recipe, protocol: Protocol) -> Iterator[Run]:
+        """The runs that were given all the same, whatever their code, and that are where a new one would go."""
+        config = self._config(recipe, protocol)
+        for run in self.own(self.store.search(stage=stage, recipe_key=recipe_key(recipe), **self._scope(protocol))):
+            with suppress(CohortlockError):  # a damaged run stands for nothing
+                logged = run_config(self.store, run.info.run_id)
+                logged = replace(logged, provenance=config.provenance, folder=config.folder)  # all may have moved
+                if logged == config and self.store.is_at_home(run):
+                    yield run
+
+    def same_development(self, recipe: Recipe, protocol: Protocol) -> Run | None:
+        return next(self._alike("develop", recipe, protocol), None)
+
+    def same_lock(self, lock: Lock) -> Run | None:
+        def choice(development: Development) -> object:
+            return [candidate.run_id for candidate in development.candidates], development.by_hand
+
+        for run in self._alike("lock", lock.recipe, lock.development.protocol):
+            with suppress(CohortlockError):
+                logged = load_lock(self.store, run.info.run_id)
+                if logged.identity.same_as(lock.identity) and choice(logged.development) == choice(lock.development):
+                    return run
+        return None
+
+    def retell(self) -> None:
+        retell(self.store, self._of_the_study(self.store.search()))
 
     def development_run(self, recipe: Recipe, origin: Origin, protocol: Protocol) -> AbstractContextManager[str]:
         tags = {"primary": _flag(origin == "primary"), "origin": origin, "chosen": "false", "locked": "false"}
+        tags["history"] = "candidate"
         return self.run("develop", recipe, protocol, tags)
 
     def later_run(self, stage: str, development: Development) -> AbstractContextManager[str]:
@@ -88,6 +130,8 @@ class Logbook:
     def final_run(self, lock: Lock, look: Look) -> AbstractContextManager[str]:
         tags = {"development_run": lock.development.chosen.run_id, "lock_run": lock.run_id}
         tags["cohort"] = look.external.name
+        if look.external.own_files:
+            tags["own_files"] = "true"
         tags["post_hoc"] = _flag(look.record.post_hoc)
         if look.reproduces:
             tags["reproduces"] = look.reproduces.run_id
@@ -123,12 +167,12 @@ class Logbook:
         development = lock.development
         with self.later_run("lock", development) as run_id:
             model = model_document(lock.recipe, lock.fitted)
-            addresses = log_models(self.store, run_id, lock.fitted, model, lock.study.view_names)
+            params = run_params(self._config(lock.recipe, development.protocol))
+            addresses = log_models(self.store, run_id, lock, model, params)
             document = documents.lock_document(lock, addresses)
             self.store.log_files(run_id, {"lock.json": document, "model.json": json.dumps(model)})
             self.log_candidate(run_id, development.chosen, development.protocol, rows)
-        for tag in ("chosen", "locked"):
-            self.store.mark(tag, development.chosen.run_id, self.data.digest)
+        self.retell()
         return replace(lock, run_id=run_id)
 
     def log_look(self, run_id: str, look: Look, results: Results) -> None:
@@ -145,7 +189,7 @@ class Logbook:
             suffix = re.sub(r"\W", "_", view.letter, flags=re.ASCII)
             metrics |= {f"ext_{name}_{suffix}": performance.values[name] for name in ("auroc", "brier")}
         self.store.log_metrics(run_id, metrics)
-        numbers = f"C minus A is {gain.value:.3f} (95% interval {gain.low:.3f} to {gain.high:.3f})."
+        numbers = f"The external C minus A is {gain.value:.3f} (95% interval {gain.low:.3f} to {gain.high:.3f})."
         description = " ".join([*results.marks, results.verdict, numbers, *map(str, results.caveats)])
         self.store.client.set_tag(run_id, "mlflow.note.content", markdown_text(description))
 
@@ -158,9 +202,10 @@ class Logbook:
 
     def own(self, runs: list[Run]) -> list[Run]:
         """Those of this study. Another may have the same data, and so may this one on another scale."""
-        experiment = self.store.client.get_experiment_by_name(self.inputs.name)
-        runs = [run for run in runs if experiment and run.info.experiment_id == experiment.experiment_id]
-        return [run for run in runs if self._scale_of(run) == self.inputs.study.omics.scale]
+        return [run for run in self._of_the_study(runs) if self._scale_of(run) == self.inputs.study.omics.scale]
+
+    def _of_the_study(self, runs: list[Run]) -> list[Run]:
+        return [run for run in runs if self.store.study_of(run) == self.inputs.name]
 
     def _scale_of(self, run: Run) -> str:
         return str(run.data.tags.get("scale") or run_config(self.store, run.info.run_id).study.omics.scale)
@@ -192,13 +237,32 @@ class Logbook:
         locks = {what(run): run for run in self.own(self.store.history(stage="lock")) if run.info.status == "FINISHED"}
         locks.pop(what(self.store.client.get_run(lock.run_id)), None)
         oldest_first = sorted(locks.values(), key=lambda run: run.info.start_time)
-        return tuple(f"{run.info.run_id[:8]} ({run.info.run_name.removeprefix('lock: ')})" for run in oldest_first)
+        return tuple(f"{run.info.run_id[:8]} ({self._label_of(run)})" for run in oldest_first)
+
+    def _label_of(self, run: Run) -> str:
+        try:
+            return recipe_label(run_config(self.store, run.info.run_id).recipe)
+        except CohortlockError:
+            return str(run.info.run_name)
 
     def latest_run(self, stage: str, development: Development) -> str | None:
         """Of the chosen recipe, on these folds."""
         key = recipe_key(development.chosen.recipe)
         runs = self.own(self.store.search(stage=stage, recipe_key=key, **self._scope(development.protocol)))
         return runs[0].info.run_id if runs else None
+
+
+def run_title(tags: dict[str, str], earlier: list[Run]) -> str:
+    """What a run's name starts with, given the study's earlier runs."""
+    stage = tags["stage"]
+    before = [run.data.tags for run in earlier if run.data.tags["stage"] == stage]
+    if stage == "lock":
+        return f"lock {len(before) + 1}"
+    if stage != "final":
+        return "" if stage == "develop" else stage
+    same = sum((look_of(own), own.get("cohort")) == (look_of(tags), tags.get("cohort")) for own in before)
+    several = any(own.get("cohort", tags.get("cohort")) != tags.get("cohort") for own in before) or "own_files" in tags
+    return " ".join([*[tags.get("cohort", "")] * several, look_of(tags), *[str(same + 1)] * bool(same)])
 
 
 def run_config(store: Store, run_id: str) -> RunConfig:
@@ -277,22 +341,3 @@ def _origin(run: Run) -> Origin:
 
 def _flag(value: bool) -> str:
     return "true" if value else "false"
-
-
-def _params(recipe: Recipe, protocol: Protocol) -> dict[str, object]:
-    spec = recipe_spec(recipe)
-    settings = {
-        step: {key: value for key, value in spec[step].items() if key != "sets"} for step in spec if step != "views"
-    }
-    return {
-        "normalisation": recipe.normalisation.name,
-        "selection": recipe.selection.name,
-        "classifier": recipe.classifier.name,
-        "k": spec["selection"].get("k", "all"),
-        "views": recipe.views.name,
-        "settings": json.dumps(settings)[:PARAM_LENGTH],
-        "protocol": protocol.name,
-        "margin": protocol.margin,
-        "threshold": protocol.threshold,
-        **as_plain(protocol.folds),
-    }

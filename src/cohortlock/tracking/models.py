@@ -3,13 +3,14 @@
 import json
 import platform
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
-from mlflow.entities import LoggedModelOutput
+from mlflow.entities import LoggedModelOutput, Metric
 from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
@@ -19,23 +20,31 @@ from cohortlock.core.fitted import Fitted
 from cohortlock.core.views import VIEWS, A, B, C, View
 from cohortlock.formats import Document
 from cohortlock.frames import new_covariates, new_data
+from cohortlock.publish.result_template import markdown_text
+from cohortlock.seal.lock import Lock
 from cohortlock.tracking.model_file import read_model
 from cohortlock.tracking.store import Store
+from cohortlock.tracking.views import DESCRIPTION_TAG
 
 OUTPUT = "predicted_probability"
 
 
-def log_models(store: Store, run_id: str, fitted: Fitted, document: Document, names: dict[View, str]) -> list[str]:
+def log_models(store: Store, run_id: str, lock: Lock, document: Document, params: dict[str, str]) -> list[str]:
     """Returns the models' addresses. Columns take any type, since MLflow refuses whole numbers for a double."""
     client = store.client
     experiment = client.get_run(run_id).info.experiment_id
-    used = {*fitted.feature_weights().index, *fitted.references}
+    fitted = lock.fitted
+    used = fitted.needed_features()
+    areas = lock.development.headline(lock.development.chosen)
     clinical = [ColSpec(AnyType(), name) for name in fitted.levels]
     omics = [ColSpec(AnyType(), name, required=name in used) for name in fitted.features]
     inputs = {A: clinical or omics, B: omics, C: clinical + omics}  # without covariates, A's only count the rows
     addresses = []
-    for view, name in names.items():
-        logged = client.create_logged_model(experiment, view.letter, run_id, {"view": name})
+    for view, name in lock.study.view_names.items():
+        tags = {"view": name, DESCRIPTION_TAG: _description(lock, view)}
+        logged = client.create_logged_model(experiment, view.letter, run_id, tags, params)
+        area = Metric(f"oof_auroc_{view.letter}", areas[view], int(time.time() * 1000), 0, logged.model_id)
+        client.log_batch(run_id, [area])
         signature = ModelSignature(Schema([*inputs[view]]), Schema([ColSpec("double", OUTPUT)]))
         model = Model(run_id=run_id, model_id=logged.model_id, signature=signature)
         model.add_flavor(
@@ -60,6 +69,18 @@ def log_models(store: Store, run_id: str, fitted: Fitted, document: Document, na
         client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, 0)])
         addresses.append(f"models:/{logged.model_id}")
     return addresses
+
+
+def _description(lock: Lock, view: View) -> str:
+    study = lock.study
+    covariates = ", ".join(lock.fitted.levels) or "no covariates"
+    omics = f"omics on the scale {study.omics.scale}"
+    inputs = {A: covariates, B: omics, C: f"{covariates}, and {omics}"}[view]
+    simulated = " It was fitted to SIMULATED data." * study.simulated
+    return markdown_text(
+        f"The probability that {study.outcome.column} is {study.outcome.positive}, from {inputs}. It takes a row for "
+        f"each sample. Scoring here is outside the seal, and is not checked.{simulated}"
+    )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The MLflow store: one experiment per study, one run per stage."""
 
 import json
+import os
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -8,26 +9,21 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric, Param, Run, ViewType
+from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric, Param, Run, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.formats import FORMAT, Document, current
 from cohortlock.tracking.database import create_database, relocate_artifacts
 from cohortlock.tracking.launcher import launcher_run, sqlite_file
+from cohortlock.tracking.views import DESCRIPTION, DESCRIPTION_TAG, VIEW_TAG, has_our_view, saved_view
 from cohortlock.tracking.workspace import Workspace, folder_name
 
 USABLE = ("FINISHED", "active")
 FOLDER_TAG = "cohortlock.folder"
+ELSEWHERE = "."  # as that tag: its artifacts are not among ours, and do not move with them
 LAUNCHED_TAG = "cohortlock.run_id"
-VIEW_KEY = "candidates"  # of the saved view that `ui` links to, since MLflow's own shows no metric
-VIEW = {
-    "selectedColumns": [f"metrics.`oof_auroc_{letter}`" for letter in "ABC"]
-    + ["tags.`stage`", "tags.`chosen`", "tags.`locked`"],
-    "columnWidths": {"attributes.`Run Name`": 380},
-    "orderByKey": "attributes.start_time",
-    "orderByAsc": True,
-}
+USED_TAG = "cohortlock.last_used"  # when a command last gave this run's result again
 
 
 class Store:
@@ -44,6 +40,8 @@ class Store:
                 workspace.remember_store()
                 if database:
                     self._follow_move(experiments)
+                for experiment in experiments:
+                    self._dress(experiment)
         except MlflowException as error:
             raise CohortlockError(f"The MLflow store cannot be opened: {error.message[:400]}") from None
 
@@ -54,7 +52,9 @@ class Store:
         for experiment in experiments:
             old = experiment.artifact_location
             new = (self._artifacts / experiment.tags[FOLDER_TAG]).as_uri()
-            if old == new or not old.startswith("file:"):
+            in_place = old in (new, str(self._artifacts / experiment.tags[FOLDER_TAG]))
+            is_local = old.startswith("file:") or Path(old).is_absolute()
+            if in_place or not is_local or experiment.tags[FOLDER_TAG] == ELSEWHERE:
                 continue
             if not self._artifacts.exists():
                 raise CohortlockError(
@@ -63,40 +63,79 @@ class Store:
                 )
             relocate_artifacts(self.workspace.tracking_uri, experiment.experiment_id, old, new)
 
+    def _dress(self, experiment: Experiment) -> None:
+        """With our view and a description, unless it has them."""
+        tags = {"mlflow.experimentKind": "custom_model_development", DESCRIPTION_TAG: DESCRIPTION}
+        tags = {key: value for key, value in tags.items() if key not in experiment.tags}
+        if not has_our_view(experiment.tags):
+            tags[VIEW_TAG] = saved_view()
+        for key, value in tags.items() if experiment.lifecycle_stage == "active" else ():
+            self.client.set_experiment_tag(experiment.experiment_id, key, value)
+
     def experiment(self, name: str) -> str:
-        """Its ID. It is made or restored if need be."""
+        """Its ID. It is made or restored if need be; and one that MLflow made is used as it is."""
         with self.workspace.exclusive("store"):
             existing = self.client.get_experiment_by_name(name)
             if existing is None:
-                folder = folder_name(name)
                 served = self.workspace.tracking_uri.startswith(("http", "databricks"))
-                tags = {FOLDER_TAG: folder, "mlflow.experimentKind": "custom_model_development"}
-                tags[f"mlflow.sharedViewState.{VIEW_KEY}"] = json.dumps(VIEW)
-                return self.client.create_experiment(
-                    name, None if served else (self._artifacts / folder).as_uri(), tags
-                )
+                place = None if served else (self._artifacts / folder_name(name)).as_uri()
+                made = self.client.create_experiment(name, place, {FOLDER_TAG: folder_name(name)})
+                existing = self.client.get_experiment(made)
+            number = str(existing.experiment_id)
             if existing.lifecycle_stage == "deleted":
-                self.client.restore_experiment(existing.experiment_id)
+                self.client.restore_experiment(number)
             if FOLDER_TAG not in existing.tags:
-                raise CohortlockError(
-                    f"MLflow has an experiment {name!r} of its own. Rename the study with study.name=."
+                among_ours = existing.artifact_location in (
+                    str(self._artifacts / number),
+                    (self._artifacts / number).as_uri(),
                 )
-            return str(existing.experiment_id)
+                self.client.set_experiment_tag(number, FOLDER_TAG, number if among_ours else ELSEWHERE)
+            self._dress(existing)
+            return number
 
     @contextmanager
-    def run(self, experiment: str, name: str, tags: Mapping[str, str], params: Mapping[str, object]) -> Iterator[str]:
+    def run(self, study: str, name: str, tags: Mapping[str, str], params: Mapping[str, str]) -> Iterator[str]:
         """A run that is FINISHED only if its block ends well. Only finished runs are ever used."""
-        run_id = self.client.create_run(self.experiment(experiment), run_name=name[:250], tags=dict(tags)).info.run_id
+        experiment = self.experiment(self._named_experiment() or study)
+        run_id = self.client.create_run(experiment, run_name=name[:250], tags={**tags, "study": study}).info.run_id
         try:
-            self.client.log_batch(run_id, params=[Param(key, str(value)) for key, value in params.items()])
+            self.log_params(run_id, params)
             yield run_id
         except BaseException as error:
             self.client.set_tag(run_id, "error", f"{type(error).__name__}: {error}"[:500])
             self.client.set_terminated(run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
             raise
         self.client.set_terminated(run_id)
+        self._tell_launcher(run_id)
+
+    def reuse(self, run: Run) -> str:
+        """In place of a new run that would only repeat it. Returns its ID."""
+        self.set_tags(run.info.run_id, {USED_TAG: str(int(time.time() * 1000))})
+        self._tell_launcher(run.info.run_id)
+        return str(run.info.run_id)
+
+    def _tell_launcher(self, run_id: str) -> None:
         if launcher := launcher_run():
             self.client.set_tag(launcher, LAUNCHED_TAG, run_id)
+
+    def _named_experiment(self) -> str | None:
+        """That of `mlflow run --experiment-name`, or of MLflow's own variables."""
+        if (number := os.environ.get("MLFLOW_EXPERIMENT_ID", "0")) != "0":
+            return str(self.client.get_experiment(number).name)
+        return os.environ.get("MLFLOW_EXPERIMENT_NAME")
+
+    def is_at_home(self, run: Run) -> bool:
+        """Whether it is in the experiment that a new run of its study would go to."""
+        return bool(
+            self.client.get_experiment(run.info.experiment_id).name == (self._named_experiment() or self.study_of(run))
+        )
+
+    def set_tags(self, run_id: str, tags: Mapping[str, str]) -> None:
+        if tags:
+            self.client.log_batch(run_id, tags=[RunTag(key, value) for key, value in tags.items()])
+
+    def log_params(self, run_id: str, params: Mapping[str, str]) -> None:
+        self.client.log_batch(run_id, params=[Param(key, value) for key, value in params.items()])
 
     def log_metrics(self, run_id: str, metrics: Mapping[str, float | str | None]) -> None:
         """Tokens such as `nonfinite` are left out, since MLflow has no way to hold them."""
@@ -113,6 +152,7 @@ class Store:
         with tempfile.TemporaryDirectory() as scratch:
             for name, content in files.items():
                 text = content if isinstance(content, str) else json.dumps({"format": FORMAT} | content, indent=1)
+                (Path(scratch) / name).parent.mkdir(parents=True, exist_ok=True)
                 (Path(scratch) / name).write_bytes(text.encode())
             self.client.log_artifacts(run_id, scratch)
 
@@ -137,12 +177,18 @@ class Store:
         return document
 
     def search(self, **tags: str) -> list[Run]:
-        """Finished runs with these tags, newest first."""
-        return [run for run in self.history(**tags) if (run.info.status, run.info.lifecycle_stage) == USABLE]
+        """Finished runs with these tags, the last to be made or used first."""
+        runs = [run for run in self.history(**tags) if (run.info.status, run.info.lifecycle_stage) == USABLE]
+        return sorted(runs, key=lambda run: -int(run.data.tags.get(USED_TAG, run.info.start_time)))
+
+    def study_of(self, run: Run) -> str:
+        return str(run.data.tags.get("study") or self.client.get_experiment(run.info.experiment_id).name)
 
     def history(self, **tags: str) -> list[Run]:
         """Every run with these tags, failed and deleted ones too."""
-        query = " AND ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
+        query = " AND ".join(
+            ["tags.recipe_key LIKE '%'", *(f"tags.`{key}` = '{value}'" for key, value in tags.items())]
+        )
         experiments = [experiment.experiment_id for experiment in self._experiments()]
         runs: list[Run] = []
         token = None
@@ -157,7 +203,7 @@ class Store:
     def find(self, prefix: str, *stages: str) -> Run:
         """The finished run whose ID starts with `prefix`. A run made by `mlflow run` stands for the one it started."""
         everywhere = [experiment.experiment_id for experiment in self.client.search_experiments()]
-        launchers = self.client.search_runs(everywhere, f"tags.`{LAUNCHED_TAG}` LIKE '%'")
+        launchers = self.client.search_runs(everywhere, f"tags.`{LAUNCHED_TAG}` LIKE '%'", ViewType.ALL)
         stands_for = {run.info.run_id: run.info.run_id for run in self.history()}
         stands_for |= {run.info.run_id: run.data.tags[LAUNCHED_TAG] for run in launchers}
         matching = sorted({target for run_id, target in stands_for.items() if run_id.startswith(prefix.lower())})
@@ -171,9 +217,3 @@ class Store:
         if stage not in stages:
             raise CohortlockError(f"Run {matching[0]} is of the stage {stage!r}; this command takes {listed(stages)}.")
         return run
-
-    def mark(self, tag: str, run_id: str, data: str) -> None:
-        """Make this the one development run of these data with the tag."""
-        for run in self.search(stage="develop", data=data, **{tag: "true"}):
-            self.client.set_tag(run.info.run_id, tag, "false")
-        self.client.set_tag(run_id, tag, "true")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from cohortlock.core.classifiers.base import Classifier, Learner, Training
 from cohortlock.core.selection.base import Selection
+from cohortlock.core.step import Step
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,12 @@ class Average(Classifier):
         raise TypeError("An average is fitted part by part, since each may have a selection of its own.")
 
     def label_details(self) -> list[str]:
-        return [member.classifier.name for member in self.members]
+        def spelled(step: Step) -> str:
+            return " ".join([step.name, *step.label_details()])
+
+        return [
+            " on ".join(spelled(step) for step in (each.classifier, each.selection) if step) for each in self.members
+        ]
 
     def describe(self) -> str:
         described = []

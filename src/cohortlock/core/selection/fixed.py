@@ -8,6 +8,7 @@ from cohortlock.core.data import Measurements
 from cohortlock.core.screen import Screen
 from cohortlock.core.selection.base import Selected, Selection
 from cohortlock.errors import listed
+from cohortlock.schema import digest
 
 
 @dataclass(frozen=True)
@@ -36,4 +37,4 @@ class Fixed(Selection):
 
 
 def names_in_short(names: tuple[str, ...]) -> list[str]:
-    return [*names[:5], *[f"{len(names) - 5} more"] * (len(names) > 5)]
+    return [*names[:5], *[f"{len(names) - 5} more {digest(names)[:4]}"] * (len(names) > 5)]

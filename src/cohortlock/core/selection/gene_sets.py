@@ -8,6 +8,9 @@ from cohortlock.core.data import Bools, Floats, Ints, Measurements
 from cohortlock.core.screen import Screen
 from cohortlock.core.selection.base import Selected
 from cohortlock.core.selection.scores import Scores
+from cohortlock.schema import digest
+
+SHIPPED = "the model-written blood lineage markers"
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,10 @@ class GeneSets(Scores):
         if 2 * present >= len(self.sets):
             return None
         return f"only {present} of its {len(self.sets)} gene sets have {self.min_genes} genes among the features"
+
+    def label_details(self) -> list[str]:
+        own = [f"{self.source} {digest(self.sets)[:4]}"] if self.source != SHIPPED else []
+        return [*own, *super().label_details()]
 
     def describe(self) -> str:
         return (

@@ -1,19 +1,23 @@
 """Saving each figure that has a table."""
 
+import io
 import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import matplotlib.style
+import numpy as np
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from PIL import Image
 
 from cohortlock.publish.figures import features, performance
+from cohortlock.publish.figures.style import Sheet
 from cohortlock.publish.results import Results
 
-Draw = Callable[..., None]  # takes a figure, its table and the results
+Draw = Callable[..., None]  # takes a sheet, its table and the results
 FIGURES: list[Draw] = [
     performance.auroc,
     performance.roc,
@@ -29,9 +33,9 @@ FIGURES: list[Draw] = [
     features.change_over_time,
     features.shift,
 ]
+DPI = 160
 STYLE = {
     "font.size": 9,
-    "axes.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -41,8 +45,10 @@ STYLE = {
 }
 
 
-def draw_figures(results: Results, tables: dict[str, pd.DataFrame], marks: list[str], folder: Path) -> dict[str, bytes]:
-    """As PNG and SVG. Returns the PNGs by name."""
+def draw_figures(
+    results: Results, tables: dict[str, pd.DataFrame], marks: list[str], folder: Path
+) -> dict[str, list[bytes]]:
+    """As PNG and SVG. Returns each one's panels, by name."""
     folder.mkdir()
     images = {}
     for draw in FIGURES:
@@ -54,19 +60,21 @@ def draw_figures(results: Results, tables: dict[str, pd.DataFrame], marks: list[
     return images
 
 
-def draw_figure(draw: Callable[[Figure], None], marks: list[str], path: Path) -> bytes:
+def draw_figure(draw: Callable[[Sheet], None], marks: list[str], path: Path) -> list[bytes]:
+    """Returns a PNG of each panel."""
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")  # in a name
-        figure = Figure(layout="constrained")
-        draw(figure)
-        return _save(figure, marks, path)
+        canvas = FigureCanvasAgg(Figure(dpi=DPI))
+        sheet = Sheet(canvas.figure, marks)
+        draw(sheet)
+        pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
+        canvas.figure.savefig(path.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
+    image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+    path.write_bytes(_png(image))
+    return [_png(image.crop(tuple(np.round(np.multiply(box, DPI)).clip(max=2 * size)))) for box in sheet.boxes]
 
 
-def _save(figure: Figure, marks: list[str], path: Path) -> bytes:
-    if marks:
-        figure.suptitle(" \u00b7 ".join(marks), color="#B00020", fontweight="bold", fontsize=9)
-    ConstrainedLayoutEngine().execute(figure)
-    figure.set_layout_engine(None)  # lay out once for both formats
-    figure.savefig(path, dpi=130, metadata={"Software": None})
-    figure.savefig(path.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
-    return path.read_bytes()
+def _png(image: Image.Image) -> bytes:
+    content = io.BytesIO()
+    image.save(content, "png", dpi=(DPI, DPI), compress_level=3)
+    return content.getvalue()
