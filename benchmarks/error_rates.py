@@ -1,6 +1,6 @@
 """On simulated studies: how often the audits reject, the bias of internal AUROCs, and the verdict's error rates.
 
-python benchmarks/error_rates.py [audits] [sites] [internal] [external] [plans]
+python benchmarks/error_rates.py [audits] [stopping] [sites] [internal] [external] [plans]
 """
 
 import sys
@@ -10,7 +10,7 @@ from common import header, row
 from joblib import Parallel, delayed
 
 from honest_numbers import external_intervals, internal_estimates
-from null_studies import rejects
+from null_studies import both_ways, rejects
 from planned_studies import PLANS, planned
 
 STUDIES = 1000
@@ -47,6 +47,14 @@ def audits():
         row(test, truth, f"{np.mean(found):.1%}")
 
 
+def stopping():
+    header("Truth", "Every fit: rejected", "Stopping early: rejected", "Decisions that differ", "Share of the fits")
+    for truth, settings in {"nothing predicts": {}, "10 features shifted by 0.7": {"signal": 0.7}}.items():
+        found = np.array(Parallel(-1)(delayed(both_ways)(seed, **settings) for seed in range(STUDIES // 10)))
+        full, early, share = found.T
+        row(truth, f"{full.mean():.0%}", f"{early.mean():.0%}", int((full != early).sum()), f"{share.mean():.0%}")
+
+
 def sites():
     header("Two sites, at 80% and 20%", "Permutation test rejects", "Added-value test rejects")
     cases = {
@@ -56,7 +64,7 @@ def sites():
     }
     for truth, settings in cases.items():
         found = [
-            Parallel(-1)(delayed(rejects)(seed, added_value, **settings) for seed in range(STUDIES))
+            Parallel(-1)(delayed(rejects)(seed, added_value, stop_early=False, **settings) for seed in range(STUDIES))
             for added_value in (False, True)
         ]
         row(truth, *(f"{share:.1%}" for share in np.mean(found, axis=1)))
@@ -99,6 +107,6 @@ def external():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (audits, sites, internal, external, plans)}
+    parts = {part.__name__: part for part in (audits, stopping, sites, internal, external, plans)}
     for name in sys.argv[1:] or parts:
         parts[name]()

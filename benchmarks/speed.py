@@ -1,8 +1,8 @@
 """cohortlock beside plain scikit-learn and pandas: same cores, same folds, same answers. Run it on an idle machine.
 
-python benchmarks/speed.py [audits] [estimator] [scaling] [runs] [commands] [readers]
+python benchmarks/speed.py [audits] [estimator] [runs] [steps] [memory] [commands] [readers]
 
-Where the whole job would take minutes, a share of the permutations is timed and scaled to 500.
+The peer would take up to an hour, so a share of its permutations is timed and scaled to 500.
 """
 
 import sys
@@ -14,8 +14,9 @@ import speed_readers
 PARTS = {
     "audits": speed_audits.audits,
     "estimator": speed_audits.estimator,
-    "scaling": speed_audits.scaling,
     "runs": speed_commands.whole_runs,
+    "steps": speed_commands.steps,
+    "memory": speed_commands.memory,
     "commands": speed_commands.commands,
     "readers": speed_readers.readers,
 }

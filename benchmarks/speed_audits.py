@@ -17,7 +17,6 @@ PERMUTATIONS, FOLDS = 500, Folds(5, 10, 0)
 SMALL, LARGE, UNTUNED = [(47, 1449), (34, 25370)], (340, 60000), (90, 8000)
 RECIPES = {
     "ridge": ("capped_cpm", "moderated_t", 800, "ridge"),
-    "diagonal LDA": ("capped_cpm", "moderated_t", 100, "diagonal_lda"),
     "Cohen's d, SVC": ("log_cpm", "cohens_d", 30, "svc"),
     "TMM, ridge": ("tmm", "moderated_t", 800, "ridge"),
     "median of ratios, ridge": ("median_of_ratios", "moderated_t", 800, "ridge"),
@@ -58,10 +57,7 @@ def peer_audit(pipeline, X, y, budget=3.0):
 
 def our_audit(model, X, y):
     permutation_test(model, X, y, n_repeats=1, n_permutations=1)  # loads the compiled loops
-    pilot = timed(permutation_test, model, X, y, n_permutations=2)[0]
-    count = int(np.clip(80 / pilot, 16, PERMUTATIONS)) if pilot > 0.25 else PERMUTATIONS
-    seconds = timed(permutation_test, model, X, y, n_permutations=count)[0]
-    return seconds * (PERMUTATIONS + 1) / (count + 1)
+    return timed(permutation_test, model, X, y, n_permutations=PERMUTATIONS)[0]
 
 
 def case(n, p, name):
@@ -75,10 +71,12 @@ def case(n, p, name):
 
 def audits():
     header("Shape", "Recipe", "scikit-learn, s", "cohortlock, s", "Ratio", "Largest gap in a null score")
-    cases = [(shape, name) for shape in SMALL for name in RECIPES]
-    for (n, p), name in cases + [(shape, name) for shape in (UNTUNED, LARGE) for name in list(RECIPES)[:3]]:
+    cases = [(SMALL[1], name) for name in RECIPES] + [(shape, "ridge") for shape in (SMALL[0], UNTUNED, LARGE)]
+    for (n, p), name in cases:
         model, X, y, peer, values = case(n, p, name)
-        (theirs, folds, null), ours = peer_audit(peer, values, y), our_audit(model, X, y)
+        turns = [(*peer_audit(peer, values, y), our_audit(model, X, y)) for _ in range(3 if name == "ridge" else 1)]
+        theirs, ours = np.median([(turn[0], turn[-1]) for turn in turns], axis=0)
+        _, folds, null, _ = turns[0]
         shuffler, (recipe, data, _, _) = np.random.RandomState(0), _problem(model, X, y)
         labels = np.array([y[shuffler.permutation(n)] for _ in null])  # scikit-learn's own permutations
         same = Procedure([recipe], Stacker(data), folds, Contrast(C)).scores(
@@ -135,11 +133,3 @@ def estimator():
             f"{np.abs(found['combined'] - right).max():.0e}",
             *fits,
         )
-
-
-def scaling():
-    header("Features, with 34 subjects", "Permutations", "Seconds")
-    for p, count in [(12_500, 250), (25_000, 250), (50_000, 250), (25_000, 500), (25_000, 1000)]:
-        model, X, y, _, _ = case(34, p, "ridge")
-        permutation_test(model, X, y, n_permutations=1)
-        row(f"{p:,}", count, f"{timed(permutation_test, model, X, y, n_permutations=count)[0]:.1f}")

@@ -31,7 +31,7 @@ def finished(tmp_path_factory):
     lab.study |= {
         "views": ["serostatus_only", "expression_only", "combined"],
         "splits": ["internal_oof_c1", "external_c2"],
-        "limitations": ["There is no ancestry, adherence, follow-up, workflow, toxicity or discontinuation."],
+        "limitations": ["Ancestry, adherence, follow-up, workflow, toxicity and discontinuation are absent."],
     }
     lab.save()
     lab("run", "open_external=true")

@@ -21,7 +21,8 @@ views: weighted
 # 80%specificity, which sets one from each model's out-of-fold predictions. The four files always use 0.5.
 threshold: 0.5
 
-permutations: 500
+permutations: 500 # at most, for each test
+stop_early: true # leave out the fits that cannot change a test's answer; false makes them all
 bootstraps: 2000 # for intervals
 stability_bootstraps: 500
 importance_repeats: 100

@@ -8,6 +8,7 @@ challengers:
   - [classifier=lightgbm]
 margin: null
 views: joint
+stop_early: false
 explain_all: true
 top_k: [20, 30, 49]
 batch_centring: true

@@ -1,5 +1,7 @@
 """The command line. It imports nothing heavy until a command runs."""
 
+import atexit
+import gc
 import os
 import shlex
 import sys
@@ -162,6 +164,9 @@ for command_name, help_page in COMMANDS.items():
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is ours. Searching the libraries' objects for cycles would take a fifth of it.
+        gc.set_threshold(200_000, 20, 100)
+        atexit.register(gc.freeze)
     try:
         with commands.make_context("cohortlock", sys.argv[1:] if arguments is None else list(arguments)) as context:
             commands.invoke(context)

@@ -9,7 +9,8 @@ import pytest
 
 from cohortlock.audits import permutation, workers
 from cohortlock.audits.nulls import labels_given_covariates
-from cohortlock.audits.permutation import PermutationResult, Procedure
+from cohortlock.audits.permutation import Procedure, p_value_of, reaches
+from cohortlock.audits.sequential import sequential_test
 from cohortlock.audits.stability import over_bootstraps, over_folds
 from cohortlock.audits.workers import Workers
 from cohortlock.core import stacks
@@ -21,7 +22,7 @@ from null_studies import ADDED_VALUE, CHANCE, RECIPES, rejects, small_study
 
 
 def test_the_p_value_counts_ties_and_itself():
-    assert PermutationResult(0.7, np.array([0.5, 0.7, 0.8, 0.6])).p_value == 3 / 5
+    assert p_value_of(reaches(np.array([0.5, 0.7, 0.8, 0.6]), 0.7)) == 3 / 5
 
 
 def test_each_permutation_repeats_the_choice():
@@ -98,6 +99,8 @@ def test_a_dask_cluster_gives_the_same_result_when_a_worker_is_killed():
         killer.start()
         found = procedure.test(y, 64, Workers(1, cluster.scheduler_address)).null_scores
         killer.join()
+        stopped = sequential_test(procedure, y, 99, Workers(1, cluster.scheduler_address))
+    assert stopped.null_scores.tolist() == sequential_test(procedure, y, 99, Workers(1)).null_scores.tolist()
     assert killed
     np.testing.assert_array_equal(found, right)
 

@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from cohortlock.audits.permutation import Procedure
+from cohortlock.audits.permutation import Procedure, Task
 from cohortlock.audits.workers import Workers
 from cohortlock.core.classifiers.random_forest import RandomForest
 from cohortlock.core.data import Measurements
@@ -101,7 +101,9 @@ def test_null_scores_match_scikit_learn():
     )
     procedure = Procedure([build_recipe(PRIMARY, "counts")], Stacker(data), Folds(5, 2), Contrast(C))
     right = [
-        cross_val_score(peer, X, null, cv=oracle.splits(procedure.null_folds(null, i)), scoring="roc_auc").mean()
+        cross_val_score(
+            peer, X, null, cv=oracle.splits(procedure.null_folds(Task(i, null[None]))[0]), scoring="roc_auc"
+        ).mean()
         for i, null in enumerate(procedure.null_labels(y, 6))
     ]
     np.testing.assert_allclose(procedure.test(y, 6, Workers(1)).null_scores, right, atol=1e-12)

@@ -11,6 +11,8 @@ import psutil
 
 from lab import copy_checkout, process
 
+LONG = ["protocol.permutations=50000", "protocol.stop_early=false", "classifier=lightgbm"]
+
 
 def test_without_a_writable_cache(lab, tmp_path_factory):
     """D3. A file where each cache's folder would be stops even the superuser."""
@@ -26,7 +28,7 @@ def test_without_a_writable_cache(lab, tmp_path_factory):
 def test_workers_end_when_the_audit_is_killed(lab):
     """D4."""
     words = [word for word in lab.words("audit") if not word.startswith(("protocol.permutations", "n_jobs"))]
-    words += ["protocol.permutations=50000", "classifier=lightgbm", "n_jobs=2"]
+    words += [*LONG, "n_jobs=2"]
     audit = psutil.Popen([sys.executable, "-m", "cohortlock", *words], stderr=subprocess.DEVNULL)
     workers = []
     try:
@@ -47,14 +49,14 @@ def test_workers_end_when_the_audit_is_killed(lab):
 def test_a_long_audit_says_so_and_stops_cleanly_on_ctrl_c(lab):
     words = [word for word in lab.words("audit") if not word.startswith(("protocol.permutations", "n_jobs"))]
     audit = subprocess.Popen(
-        [sys.executable, "-m", "cohortlock", *words, "protocol.permutations=50000", "classifier=lightgbm"],
+        [sys.executable, "-m", "cohortlock", *words, *LONG],
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
-    assert any("will take about" in line for line in audit.stderr)
-    time.sleep(6)
+    assert any(line.startswith("Permutation test") and "left" in line for line in audit.stderr)
+    time.sleep(1)
     os.killpg(audit.pid, signal.SIGINT)
     said = audit.communicate(timeout=60)[1]
     assert (audit.returncode, said.strip()) == (130, "Interrupted. Finished runs are kept.")

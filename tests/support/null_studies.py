@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from cohortlock.audits.permutation import PermutationResult, Procedure
+from cohortlock.audits.permutation import Procedure
+from cohortlock.audits.sequential import sequential_test
+from cohortlock.audits.workers import Workers
 from cohortlock.core.data import Measurements
 from cohortlock.core.folds import Folds
 from cohortlock.core.registry import build_recipe
@@ -45,14 +47,28 @@ def two_sites(seed, signal=0.0):
     return Measurements(values, features, "continuous", clinical), labels, tuple(site.tolist())
 
 
-def rejects(seed, added_value=False, choice=False, sites=None, **study):
+def rejects(seed, added_value=False, choice=False, sites=None, stop_early=True, **study):
     data, labels, *site = two_sites(seed, **study) if sites else small_study(seed, **study)
     folds = Folds(5, 2, 10**6 + seed)  # the study's own seed would deal the folds from the numbers that drew its labels
     folds = for_sites(folds, *site) if sites == "declared" else folds
     procedure = Procedure(
         RECIPES, Stacker(data), folds, ADDED_VALUE if added_value else CHANCE, "auto" if choice else None
     )
-    dealt = np.array([procedure.folds.deal(labels)])
-    null = procedure.null_labels(labels, PERMUTATIONS)
-    scores = procedure.scores(null, np.array([procedure.null_folds(y, i) for i, y in enumerate(null)]))
-    return PermutationResult(procedure.scores(labels[None], dealt)[0], scores).p_value <= 0.05
+    test = sequential_test if stop_early else Procedure.test
+    return test(procedure, labels, PERMUTATIONS, Workers(1)).p_value <= 0.05
+
+
+class Counting(Stacker):
+    fits = 0
+
+    def cross_predict(self, recipes, labels, dealt, *more):
+        self.fits += len(dealt) * (dealt.max() + 1)
+        return super().cross_predict(recipes, labels, dealt, *more)
+
+
+def both_ways(seed, **study):
+    """On 5 x 10 folds: whether the full test rejects, whether the early one does, and its share of the fits."""
+    data, labels = small_study(seed, **study)
+    full, early = (Procedure(RECIPES, Counting(data), Folds(5, 10, 10**6 + seed), CHANCE, "auto") for _ in range(2))
+    p_values = full.test(labels, 199, Workers(1)).p_value, sequential_test(early, labels, 199, Workers(1)).p_value
+    return *(p <= 0.05 for p in p_values), early.stacker.fits / full.stacker.fits

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cohortlock.audits.permutation import PermutationResult, Procedure
+from cohortlock.audits.permutation import LEVEL, PermutationResult, Procedure
+from cohortlock.audits.sequential import sequential_test
 from cohortlock.audits.stability import over_bootstraps, over_folds
 from cohortlock.audits.workers import Workers
 from cohortlock.core.development import Development
+from cohortlock.core.heap import return_freed_blocks
 from cohortlock.core.registry import recipe_label
 from cohortlock.core.stacks import Stacker
 from cohortlock.core.views import A, C, Contrast
-
-LEVEL = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,13 @@ class Audit:
     bootstrap_stability: float | None
     stability_bootstraps: int
     stability: pd.DataFrame  # how often each feature was selected
+
+    @property
+    def null_table(self) -> pd.DataFrame:
+        """A test that stopped sooner than the other ends in blanks."""
+        return pd.DataFrame(
+            {"C": pd.Series(self.chance.null_scores), "C minus A": pd.Series(self.added_value.null_scores)}
+        )
 
     @property
     def beats_chance(self) -> bool:
@@ -42,12 +49,15 @@ def audit(development: Development, stacker: Stacker, workers: Workers) -> Audit
 
     def test(contrast: Contrast, title: str) -> PermutationResult:
         procedure = Procedure(recipes, stacker, development.folds, contrast, protocol.margin)
-        return procedure.test(labels, protocol.permutations, workers, title)
+        run = sequential_test if protocol.stop_early else Procedure.test
+        return run(procedure, labels, protocol.permutations, workers, title)
 
     chance = test(Contrast(C), "Permutation test")
     added_value = test(Contrast(C, A), "Added-value test")
-    folds = over_folds(chosen, stacker, labels, development.dealt)
-    bootstraps = over_bootstraps(chosen, stacker, labels, protocol.stability_bootstraps, protocol.seed)
+    return_freed_blocks()  # the workers'
+    with stacker.showing("Stability", protocol.fits + protocol.stability_bootstraps):
+        folds = over_folds(chosen, stacker, labels, development.dealt)
+        bootstraps = over_bootstraps(chosen, stacker, labels, protocol.stability_bootstraps, protocol.seed)
     shares = {
         "selected in folds": folds.selected,
         "selected in bootstraps": bootstraps.selected,

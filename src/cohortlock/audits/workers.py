@@ -4,56 +4,74 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from cohortlock.errors import CohortlockError
 
-WORTH_PROCESSES = 3  # seconds of work below which starting processes costs more than it saves
+WORTH_PROCESSES = 4  # seconds of work below which starting processes costs more than it saves
 FEW_CORES = 4
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+class Workload(NamedTuple):
+    seconds: float  # on one core, roughly
+    compiled: bool  # mostly, so that it may share a process
+
+
 @dataclass(frozen=True)
 class Workers:
     n_jobs: int | None = -1  # as in joblib: -1 is every core
     scheduler: str | None = None  # a Dask scheduler's address
-    threads: bool = True  # whether the work may share a process: it is mostly compiled
 
     def map(
-        self,
-        function: Callable[[Shared, Task], Result],
-        shared: Shared,
-        tasks: Sequence[Task],
-        announce: Callable[[float], None],
-    ) -> Iterator[Result]:
-        """`function(shared, task)` for each task, in order. The first runs here, to `announce` the time left."""
+        self, function: Callable[[Shared, Task], Result], shared: Shared, tasks: Sequence[Task], workload: Workload
+    ) -> Generator[Result, None, None]:
+        """`function(shared, task)` for each task, in order. Once it is closed, no other task starts."""
+        if self.scheduler:
+            yield from _on_cluster(self.scheduler, function, shared, tasks)
+            return
         import joblib
 
-        started = time.perf_counter()
-        first = _single_threaded(function, shared, tasks[0])
-        seconds_left = (time.perf_counter() - started) * (len(tasks) - 1)
         cores = joblib.effective_n_jobs(self.n_jobs)
-        announce(seconds_left / cores)
-        yield first
-        if self.scheduler:
-            yield from _on_cluster(self.scheduler, function, shared, tasks[1:])
-            return
+        streaming = {"return_as": "generator", "pre_dispatch": cores, "batch_size": 1}
         # Threads start at once and share the data, but take turns outside compiled code; processes do neither.
-        if seconds_left > WORTH_PROCESSES and (cores > FEW_CORES or not self.threads):
+        if cores > 1 and workload.seconds > WORTH_PROCESSES and (cores > FEW_CORES or not workload.compiled):
             with joblib.parallel_config(
                 "loky", inner_max_num_threads=1, initializer=_end_with, initargs=(os.getpid(),)
             ):
-                pool = joblib.Parallel(cores, return_as="generator", mmap_mode="c")
-        else:
-            pool = joblib.Parallel(cores if self.threads else 1, backend="threading", return_as="generator")
-        with threadpool_limits(1):
-            yield from pool(joblib.delayed(function)(shared, task) for task in tasks[1:])
+                pool = joblib.Parallel(cores, mmap_mode="c", **streaming)
+            yield from _until_closed(pool, function, shared, tasks)
+            return
+        with threadpool_limits(1), ThreadPoolExecutor(cores) as threads:
+            yield from (threads.map if cores > 1 and workload.compiled else map)(partial(function, shared), tasks)
+
+
+def _until_closed(
+    pool: Callable[[Iterator[Any]], Iterator[Result]],
+    function: Callable[[Shared, Task], Result],
+    shared: Shared,
+    tasks: Sequence[Task],
+) -> Iterator[Result]:
+    """Tasks that have started are left to finish, since joblib would kill its processes to stop them."""
+    from joblib import delayed
+
+    closed = threading.Event()
+    results = pool(delayed(function)(shared, task) for task in tasks if not closed.is_set())
+    try:
+        for result in results:  # noqa: UP028 (`yield from` would close them)
+            yield result
+    finally:
+        closed.set()
+        deque(results, maxlen=0)
 
 
 def _end_with(parent: int) -> None:

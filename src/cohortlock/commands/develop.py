@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from tqdm import tqdm
-
 from cohortlock.commands.ledgers import sealed
 from cohortlock.commands.outputs import publish_summary
 from cohortlock.commands.project import Project, open_project
@@ -51,7 +49,7 @@ def develop(project: Project, recipes: list[Recipe] | None = None) -> Developmen
     stacker = Stacker(cohort.data)
     candidates: list[Candidate] = []
     left_out = []
-    for recipe in tqdm(recipes, "Developing", leave=False, disable=None):
+    for recipe in recipes:
         if reasons[recipe]:
             say(f"note: {recipe_label(recipe)} is left out: {reasons[recipe]}.")
             left_out.append(f"The candidate {recipe_label(recipe)} was left out: {reasons[recipe]}.")
@@ -87,12 +85,12 @@ def _logged_candidate(project: Project, stacker: Stacker, recipe: Recipe, earlie
         return None
     folds = for_sites(request.protocol, project.data.sites)
     if earlier_run := project.logbook.same_development(recipe, request.protocol):
-        again = cross_validate(stacker, cohort.labels, folds, recipe, origin)
+        again = cross_validate(stacker, cohort.labels, folds, recipe, origin, recipe_label(recipe))
         if same_candidate(again, load_candidate(project.logbook.store, earlier_run)):
             say(f"note: {recipe_label(recipe)} repeats run {earlier_run.info.run_id[:8]}, which stands for it.")
             return replace(again, run_id=project.logbook.store.reuse(earlier_run))
     with project.logbook.development_run(recipe, origin, request.protocol) as run_id:
-        candidate = cross_validate(stacker, cohort.labels, folds, recipe, origin)
+        candidate = cross_validate(stacker, cohort.labels, folds, recipe, origin, recipe_label(recipe))
         by_view = out_of_fold(stacker, recipe, cohort.labels, folds.deal(cohort.labels))
         rows = Predictions(project.data.inputs.study.splits[0], cohort.ids, cohort.labels, by_view)
         project.logbook.log_candidate(run_id, candidate, request.protocol, rows)

@@ -32,8 +32,9 @@ class Measurements:
         return replace(self, values=self.values[rows], covariates=covariates)
 
     def with_features(self, positions: Ints) -> Measurements:
+        """Each one's values lie together in memory, where a fit finds them fastest."""
         features = [self.features[j] for j in positions]
-        return replace(self, values=self.values.take(positions, axis=1), features=features)
+        return replace(self, values=self.values.T[positions].T, features=features)
 
     @cached_property
     def gaps(self) -> Ints:
@@ -71,3 +72,9 @@ def multiplicities(rows: Ints, samples: int) -> Ints:
 
 def is_missing(column: NDArray[Any]) -> Bools:
     return np.asarray(column == "" if column.dtype == object else np.isnan(column))
+
+
+def parts(count: int, most: int) -> list[slice]:
+    """Of about equal sizes."""
+    pieces = -(-count // most)
+    return [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]

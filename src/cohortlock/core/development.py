@@ -29,9 +29,12 @@ class Candidate:
     run_id: str = ""  # once it is logged
 
 
-def cross_validate(stacker: Stacker, labels: Ints, folds: Folds, recipe: Recipe, origin: Origin) -> Candidate:
+def cross_validate(
+    stacker: Stacker, labels: Ints, folds: Folds, recipe: Recipe, origin: Origin, title: str = "Cross-validation"
+) -> Candidate:
     folds.require_enough(labels)
-    [predictions] = stacker.cross_predict([recipe], labels, folds.deal(labels))
+    with stacker.showing(title, folds.fits):
+        [predictions] = stacker.cross_predict([recipe], labels, folds.deal(labels))
     return Candidate(recipe, origin, predictions)
 
 

@@ -88,12 +88,14 @@ def normalise_by_name(model: Model, features: list[str], data: Measurements) -> 
     """On the training `features`. One that the samples lack takes its training mean."""
     source = pd.Index(data.features).get_indexer(features)
     absent = source < 0
-    values = np.where(absent, 0.0 if data.scale == "counts" else np.nan, data.values[:, source])
+    values = data.values if data.features == features else data.values.take(source, axis=1)
+    if absent.any():
+        values[:, absent] = 0.0 if data.scale == "counts" else np.nan
     with np.errstate(divide="ignore", invalid="ignore"):  # a sample may have no read in any gene that is known
         normalised = replace(data, values=model.normaliser.apply_without(values, absent), features=features)
     for inputs in model.views.omics_inputs():
-        lacking = absent[inputs.columns[0]]
-        normalised.values[:, inputs.columns[0, lacking]] = inputs.scaler.centre[0, lacking]
+        if (lacking := absent[inputs.columns[0]]).any():
+            normalised.values[:, inputs.columns[0, lacking]] = inputs.scaler.centre[0, lacking]
     return normalised
 
 

@@ -15,6 +15,10 @@ class Folds:
     n_repeats: int = field(default=10, metadata={"ge": 1, "le": 1000})
     seed: int = field(default=42, metadata={"ge": 0})
 
+    @property
+    def fits(self) -> int:
+        return self.n_splits * self.n_repeats
+
     def deal(self, labels: Ints, rng: np.random.Generator | None = None) -> Ints:
         """R x n fold numbers: each outcome is shuffled, then all are dealt in turn."""
         shuffle = (rng or np.random.default_rng(self.seed)).random((self.n_repeats, len(labels)))

@@ -15,17 +15,16 @@ def log_odds(probability: Floats) -> Floats:
     return np.log(probability) - np.log1p(-probability)
 
 
+@fast_path(kernel.fit_logistic)
 def fit_logistic(x: Floats, labels: Ints, penalty: Floats | float, offset: Floats | float = 0.0) -> Floats:
-    """Minimises log loss + penalty |slopes|^2 / 2 for F x m x k inputs. Returns the slopes, then a free intercept."""
+    """Minimises log loss + penalty |slopes|^2 / 2 for F x m x k inputs. Returns the slopes, then a free intercept.
+
+    By Newton's method. Long steps are damped, so the loss falls (Sun and Tran-Dinh 2019).
+    """
     design = np.concatenate([x, np.ones((*labels.shape, 1))], axis=2)
     is_slope = np.arange(design.shape[2]) < x.shape[2]
-    start = np.where(is_slope, 0, log_odds(labels.mean(axis=1, keepdims=True)))
-    return newton(design, labels, penalty * is_slope * np.ones_like(start), start, offset)
-
-
-@fast_path(kernel.newton)
-def newton(design: Floats, labels: Ints, penalty: Floats, beta: Floats, offset: Floats | float) -> Floats:
-    """Long steps are damped, so the loss falls (Sun and Tran-Dinh 2019)."""
+    beta = np.where(is_slope, 0, log_odds(labels.mean(axis=1, keepdims=True)))
+    penalty = penalty * is_slope * np.ones_like(beta)
     for _ in range(500):
         fitted = sigmoid(np.matvec(design, beta) + offset)
         gradient = np.vecmat(labels - fitted, design) - penalty * beta

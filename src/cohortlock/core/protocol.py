@@ -26,6 +26,7 @@ class Protocol(Folds):
     batch_centring: bool
     change_over_time: bool
     threshold: Threshold = THRESHOLD
+    stop_early: bool = False
 
     @property
     def folds(self) -> Folds:

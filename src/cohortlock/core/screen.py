@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil
+from typing import Any
 
 import numpy as np
 
 from cohortlock.core.data import Bools, Floats, Ints, Measurements, Scale, Stack
 from cohortlock.core.kernels import columns as column_kernels
-from cohortlock.core.kernels import moments
+from cohortlock.core.kernels import medians, moments
 from cohortlock.core.kernels.compiling import fast_path
 from cohortlock.core.step import Step
 
@@ -21,7 +22,7 @@ class Filter(Step):
 
     def detected(self, data: Measurements) -> Bools:
         if data.scale in ("counts", "tpm"):
-            least_count: Floats = self.min_cpm * np.nansum(data.values, axis=1, keepdims=True) / 1e6
+            least_count: Floats = self.min_cpm * data.values.sum(axis=1, keepdims=True, where=data.values > 0) / 1e6
             return data.values >= least_count
         return ~np.isnan(data.values)
 
@@ -45,20 +46,17 @@ class Screen:
     contrast: Floats  # mean difference x sqrt(n1 n0 / m)
     sd: Floats  # pooled within outcomes; 0 if not usable
     usable: Ints  # a count
+    mean_sd: Floats  # F, over those
 
     @cached_property
-    def mean_sd(self) -> Floats:
-        return np.asarray(self.sd.sum(axis=1) / np.maximum(self.usable, 1))
-
-    @cached_property
-    def rankings(self) -> dict[tuple[float, int], Ints]:
-        """Kept here by the compiled ranking."""
+    def shared(self) -> dict[object, Any]:
+        """What fast paths keep here for the next recipe."""
         return {}
 
 
 @fast_path(moments.outcome_moments)
-def outcome_moments(stack: Stack, detected: Bools, least: int) -> tuple[Floats, Floats, Ints]:
-    """A screen's contrast, sd and usable. Their ratio is Student's t."""
+def outcome_moments(stack: Stack, detected: Bools, least: int) -> tuple[Floats, Floats, Ints, Floats]:
+    """A screen's statistics. The contrast over the SD is Student's t."""
     every_feature = np.tile(np.arange(len(stack.data.features)), (len(stack.rows), 1))
     values = filled(stack.data.values[stack.rows], stand_ins(stack, every_feature))
     positive = stack.labels[:, :, None] == 1
@@ -68,8 +66,8 @@ def outcome_moments(stack: Stack, detected: Bools, least: int) -> tuple[Floats, 
     within = ((values - np.where(positive, mean_1, mean_0)) ** 2).sum(axis=1)
     rounding = 1e-12 * (values**2).sum(axis=1)  # what is left of a feature that is constant
     usable = (within + contrast**2 > rounding) & (detected[stack.rows].sum(axis=1) >= least)
-    sd = np.sqrt(np.maximum(within, rounding) / max(values.shape[1] - 2, 1))
-    return contrast, sd * usable, usable.sum(axis=1)
+    sd = np.sqrt(np.maximum(within, rounding) / max(values.shape[1] - 2, 1)) * usable
+    return contrast, sd, usable.sum(axis=1), sd.sum(axis=1) / np.maximum(usable.sum(axis=1), 1)
 
 
 def total_variance(contrast: Floats, sd: Floats, rows: int) -> Floats:
@@ -77,10 +75,15 @@ def total_variance(contrast: Floats, sd: Floats, rows: int) -> Floats:
     return (contrast**2 + (rows - 2) * sd**2) / (rows - 1)
 
 
-@fast_path(column_kernels.gather)
-def gather(values: Floats, rows: Ints, columns: Ints) -> Floats:
-    """F x rows x k: each fit's own rows and columns."""
-    return values[rows[:, :, None], columns[:, None, :]]
+@fast_path(column_kernels.values_of)
+def values_of(data: Measurements, rows: Ints, columns: Ints) -> Floats:
+    """F x rows x k: each fit's own."""
+    return data.values[rows[:, :, None], columns[:, None, :]]
+
+
+@fast_path(column_kernels.at_columns)
+def at_columns(statistic: Floats, columns: Ints) -> Floats:
+    return np.take_along_axis(statistic, columns, axis=1)
 
 
 def stand_ins(stack: Stack, columns: Ints) -> Floats:
@@ -88,9 +91,9 @@ def stand_ins(stack: Stack, columns: Ints) -> Floats:
     return np.zeros(columns.shape) if stack.data.scale == "counts" else training_medians(stack, columns)
 
 
-@fast_path(moments.training_medians)
+@fast_path(medians.training_medians)
 def training_medians(stack: Stack, columns: Ints) -> Floats:
-    return observed_median(gather(stack.data.values, stack.rows, columns))
+    return observed_median(values_of(stack.data, stack.rows, columns))
 
 
 def observed_median(values: Floats) -> Floats:

@@ -2,24 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from math import ceil
+from contextlib import contextmanager
+from dataclasses import dataclass, is_dataclass, replace
+from typing import TypeVar, cast
 
 import numpy as np
 
-from cohortlock.core.clinical import fit_clinical, levels_of
-from cohortlock.core.data import Bools, Floats, Ints, Measurements, Stack, multiplicities
+from cohortlock.core.clinical import ClinicalFit, fit_clinical, levels_of
+from cohortlock.core.data import Bools, Floats, Ints, Measurements, Stack, multiplicities, parts
 from cohortlock.core.folds import fold_groups
+from cohortlock.core.heap import reuse_freed_blocks
 from cohortlock.core.logistic import sigmoid
 from cohortlock.core.model import as_reported
 from cohortlock.core.normalisation.base import Grouping, Normalisation
 from cohortlock.core.recipe import Recipe
 from cohortlock.core.screen import Filter, Screen, outcome_moments
+from cohortlock.core.shifted import of_one_fit, of_some_fits
 from cohortlock.core.views import VIEWS, View
+from cohortlock.progress import Advance, progress, unseen
 
-CELLS_AT_ONCE = 500_000
-FEWEST_FITS = 32
+SCREEN_CELLS = 1_600_000  # fits x features at a time; but each screen reads the whole matrix, so
+FITS_PER_ROW = 0.2  # it has at least this many fits for each training row, up to
 MOST_FITS = 128
+DESIGN_CELLS = 1_200_000  # fits x rows x columns at a time
+Fitted = TypeVar("Fitted")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +50,20 @@ class Stacker:
     """It keeps, from one stack to the next, the work that no label enters."""
 
     def __init__(self, data: Measurements) -> None:
+        reuse_freed_blocks()
         self.data = data
         self.levels = levels_of(data.covariates)
         self._pools: dict[tuple[Normalisation, Filter, int], Pool] = {}
+        self._advance: Advance = unseen
+
+    @contextmanager
+    def showing(self, title: str, fits: int) -> Iterator[None]:
+        """The progress of the next so many fits."""
+        with progress(title, fits) as self._advance:
+            try:
+                yield
+            finally:
+                self._advance = unseen
 
     def cross_predict(
         self,
@@ -64,17 +81,16 @@ class Stacker:
             families[recipe.normalisation, recipe.filter].append(position)
         for group in fold_groups(dealt, trains):
             training_labels = labels[group.repeat[:, None], group.training]
+            clinical = fit_clinical(Stack(self.data, group.training, training_labels), self.levels)
             for family in families.values():
                 for piece in self.pieces([recipes[i] for i in family], group.training, training_labels):
-                    stack = piece.screen.stack
-                    clinical = fit_clinical(stack, self.levels)
                     held_out = group.held_out[piece.fits]
                     cells = (group.repeat[piece.fits, None], held_out)
+                    own_clinical = of_fits(clinical, piece.fits)
                     for i in family:
-                        models = recipes[i].views.fit(recipes[i], piece.screen, clinical, views)
-                        logits = models.logits(stack.data, held_out)
-                        for view in views:
-                            predicted[i][view][cells] = as_reported(sigmoid(logits[view]))
+                        for view, probability in _predict(recipes[i], piece, own_clinical, held_out, views).items():
+                            predicted[i][view][cells] = probability
+                    del piece  # before the next is made
         return predicted
 
     def pieces(self, recipes: Sequence[Recipe], rows: Ints, labels: Ints) -> Iterator[Piece]:
@@ -83,14 +99,24 @@ class Stacker:
         least = recipes[0].filter.least(self.data.scale, training)
         pool = self._pool(recipes[0], rows)
         features = len(pool.positions)
-        widest = max(selection.width(features) for recipe in recipes for selection, _ in recipe.parts)
-        by_screen = max(CELLS_AT_ONCE // features, FEWEST_FITS)
-        by_design = 4 * CELLS_AT_ONCE // (training * max(widest, training))
-        at_once = max(1, min(by_screen, by_design, MOST_FITS))
+        cells = max(selection.cells(training, features) for recipe in recipes for selection, _ in recipe.parts)
+        by_screen = int(min(max(SCREEN_CELLS / features, FITS_PER_ROW * training, 1), MOST_FITS))
+        one_at_a_time = not all(classifier.stacked for recipe in recipes for _, classifier in recipe.parts)
+        by_design = max(DESIGN_CELLS // cells // (8 if one_at_a_time else 1), 1)
         for normalised, sharing in self.normalised(pool, rows):
-            for fits in np.array_split(sharing, ceil(len(sharing) / at_once)):
-                stack = Stack(normalised, rows[fits], labels[fits])
-                yield Piece(fits, Screen(stack, *outcome_moments(stack, pool.detected, least)), pool.positions)
+            for some in parts(len(sharing), by_screen):
+                fits = sharing[some]
+                data = of_some_fits(normalised, some) if len(rows) > 1 else of_one_fit(normalised, 0)
+                contrast, sd, usable, mean_sd = outcome_moments(
+                    Stack(data, rows[fits], labels[fits]), pool.detected, least
+                )
+                for part in parts(len(fits), by_design):
+                    stack = Stack(of_some_fits(data, part), rows[fits[part]], labels[fits[part]])
+                    yield Piece(
+                        fits[part], Screen(stack, contrast[part], sd[part], usable[part], mean_sd[part]), pool.positions
+                    )
+                    self._advance(len(stack.rows))
+                del contrast, sd
 
     def whole(self, recipe: Recipe, labels: Ints) -> Piece:
         """The one fit on every subject."""
@@ -106,9 +132,26 @@ class Stacker:
         least = recipe.filter.least(self.data.scale, smallest_training) // int(multiplicities(rows, samples).max())
         key = (recipe.normalisation, recipe.filter, least)
         if key not in self._pools:
+            self._pools = {other: pool for other, pool in self._pools.items() if other[:2] != key[:2]}
             detected = recipe.filter.detected(self.data)
             times_detected = detected.sum(axis=0)
             positions = np.flatnonzero(times_detected >= min(least, times_detected.max()))
             grouping = recipe.normalisation.grouping(self.data, positions)
             self._pools[key] = Pool(positions, detected.take(positions, axis=1), grouping)
         return self._pools[key]
+
+
+def _predict(
+    recipe: Recipe, piece: Piece, clinical: ClinicalFit, held_out: Ints, views: tuple[View, ...]
+) -> dict[View, Floats]:
+    logits = recipe.views.fit(recipe, piece.screen, clinical, views).logits(piece.screen.stack.data, held_out)
+    return {view: as_reported(sigmoid(logits[view])) for view in views}
+
+
+def of_fits(learned: Fitted, fits: Ints) -> Fitted:
+    """Of a dataclass whose arrays have one entry for each fit."""
+    if isinstance(learned, np.ndarray):
+        return cast(Fitted, learned[fits])
+    if not is_dataclass(learned) or isinstance(learned, type):
+        return learned
+    return cast(Fitted, replace(learned, **{name: of_fits(part, fits) for name, part in vars(learned).items()}))

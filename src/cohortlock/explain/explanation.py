@@ -75,7 +75,8 @@ def explain(
         name = recipe_label(recipe)
         attributions[name] = attribute(model, cohort.data, labels, protocol.importance_repeats, protocol.seed)
         if coefficients is None and model.views.feature_slopes() is not None:
-            coefficients = TableOf(name, fold_coefficients(recipe, stacker, labels, development.dealt))
+            with stacker.showing("Coefficients", protocol.fits):
+                coefficients = TableOf(name, fold_coefficients(recipe, stacker, labels, development.dealt))
     features = pd.concat([importance_table(own).assign(model=name) for name, own in attributions.items()])
     points = [points_table(own, cohort).assign(model=name) for name, own in attributions.items()]
 

@@ -21,7 +21,8 @@ def learning_curve(recipe: Recipe, stacker: Stacker, labels: Ints, folds: Folds)
     rows = {}
     for share in SHARES:
         trains = _first_of_each_outcome(others, turn, labels, share)
-        [predicted] = stacker.cross_predict([recipe], labels, dealt, trains=trains)
+        with stacker.showing(f"Learning curve at {share:.0%}", folds.fits):
+            [predicted] = stacker.cross_predict([recipe], labels, dealt, trains=trains)
         areas = {view.letter: fold_aurocs(own, labels, dealt, folds).mean() for view, own in predicted.items()}
         rows[round(trains.sum(axis=2).mean())] = areas
     return pd.DataFrame.from_dict(rows, "index").rename_axis("training subjects").reset_index()

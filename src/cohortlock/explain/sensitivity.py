@@ -12,6 +12,7 @@ from cohortlock.core.development import Development
 from cohortlock.core.folds import Folds
 from cohortlock.core.metrics.performance import fold_means
 from cohortlock.core.recipe import Recipe
+from cohortlock.core.shifted import of_one_fit
 from cohortlock.core.stacks import Pool, Stacker
 from cohortlock.core.views import C
 from cohortlock.explain.ranking import rank_features
@@ -58,8 +59,9 @@ class BatchCentring(Stacker):
         features = len(pool.positions)
         cells = self.batches[:, pool.positions] * features + np.arange(features)  # a number for each batch and feature
         size = (self.batches.max() + 1) * features
-        for matrix, fits in super().normalised(pool, rows):
-            for fit in fits:
+        for shared, fits in super().normalised(pool, rows):
+            for position, fit in enumerate(fits):
+                matrix = of_one_fit(shared, position)
                 training = matrix.values[rows[fit]]
                 measured = ~np.isnan(training)
                 training_cells = cells[rows[fit]][measured]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cohortlock.audits.audit import LEVEL
+from cohortlock.audits.permutation import LEVEL
 from cohortlock.core.metrics.curves import net_benefit
 from cohortlock.core.views import A, B, C, Predictions
 from cohortlock.publish.opening import outcome_name

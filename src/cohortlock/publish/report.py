@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from cohortlock.core.heap import return_freed_blocks
 from cohortlock.formats import Document
 from cohortlock.provenance import provenance
 from cohortlock.publish.predictions import csv_text
@@ -24,6 +25,7 @@ def write_report(results: Results, origins: dict[str, str], folder: Path) -> Non
     from cohortlock.publish.page import render_page
 
     tables = result_tables(results)
+    return_freed_blocks()
     marks = [mark.partition(":")[0] for mark in results.marks]
     (folder / "tables").mkdir()
     for name, table in tables.items():

@@ -73,6 +73,7 @@ def audit_document(audit: Audit) -> Document:
         "fold_auroc": audit.chance.score,
         "added_value": audit.added_value.score,
         "permutations": len(audit.chance.null_scores),
+        "added_value_permutations": len(audit.added_value.null_scores),
         "stability_bootstraps": audit.stability_bootstraps,
         "candidates": list(audit.candidates),
     }

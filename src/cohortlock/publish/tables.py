@@ -50,9 +50,7 @@ def result_tables(results: Results) -> dict[str, pd.DataFrame]:
     if results.formula is not None:
         tables["model"] = results.formula
     if audit := results.audit:
-        tables["permutation"] = pd.DataFrame(
-            {"C": audit.chance.null_scores, "C minus A": audit.added_value.null_scores}
-        )
+        tables["permutation"] = audit.null_table
         tables["stability"] = audit.stability
     if results.explanation:
         tables |= results.explanation.tables()

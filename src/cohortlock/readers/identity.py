@@ -16,7 +16,7 @@ def cohort_digest(ids: list[str], data: Measurements, labels: Ints) -> str:
     """
     names = hashlib.sha256(json.dumps([ids, data.features, labels.tolist()]).encode()).hexdigest()[:16]
     hashed = hashlib.sha256(names.encode())
-    for values in [data.values, *data.covariates.values()]:
+    for values in [*data.values, *data.covariates.values()]:
         numbers = np.where(values == "", np.nan, pd.factorize(values)[0]) if values.dtype == object else values
         rounded = np.where(numbers == np.round(numbers), numbers, numbers.astype(np.float32)) + 0.0  # a last digit
         hashed.update(np.nan_to_num(rounded, nan=np.inf).astype("<f8").tobytes())

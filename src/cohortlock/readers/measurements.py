@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import pyarrow as pa
+
 from cohortlock.errors import CohortlockError, listed
 from cohortlock.readers.containers import OWN_LAYOUT, read_any
 from cohortlock.readers.ids import match_decorated, match_ids
@@ -62,6 +64,8 @@ def read_measurements(omics: Omics, paths: Sequence[Path], ids: list[str], other
         raise no_values(omics, ids, matching.strangers()) if not excluded else _all_excluded(omics)
     blocks = [replace(block, values=zeros_as_missing(block.values, omics.scale)) for block in blocks if block.samples]
     block = join_blocks(blocks, [sample for sample in ids if sample in present], matched, omics)
+    del blocks
+    pa.default_memory_pool().release_unused()  # Arrow would keep the file and its parsed cells for the next one
     renamed = {name: sample for name, sample in sorted(matched.items()) if name != sample}
     examples = listed((f"{name} as {sample}" for name, sample in renamed.items()), 3)
     notes = [f"{len(renamed)} sample names were matched one-to-one by their letters: {examples}."] * bool(renamed)

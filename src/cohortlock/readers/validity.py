@@ -79,7 +79,7 @@ def check_measurements(block: Block, omics: Omics) -> list[Caveat]:
             _check_count_range(own, omics)
     elif omics.scale != "continuous":
         refuse(values < 0, "the value is negative. If the values are logged, set `omics.scale: continuous`.")
-    refuse(np.abs(values) > LARGEST_VALUE, "the value is too large to be a measurement.")
+    refuse((values > LARGEST_VALUE) | (values < -LARGEST_VALUE), "the value is too large to be a measurement.")
     empty = np.isnan(values).all(axis=1) if omics.scale == "continuous" else ~(values > 0).any(axis=1)
     if empty.any():
         samples = listed(np.array(block.samples)[empty])

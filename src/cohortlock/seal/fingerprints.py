@@ -50,7 +50,7 @@ def _runs(data: Measurements, searching: bool) -> Iterator[list[Run]]:
     window = max(1, min(WINDOW, (features - 1) // 2))
     starts = range(SEARCHED - window) if searching else (0, window)
     depth = min(SEARCHED, features)
-    for row in np.nan_to_num(data.values, nan=-np.inf):
+    for row in (np.nan_to_num(own, nan=-np.inf) for own in data.values):
         top = np.flatnonzero((row >= np.partition(row, -depth)[-depth]) & np.isfinite(row))
         cells = [(data.features[j].casefold(), f"{row[j]:.3e}") for j in top]
         cells.sort(key=lambda cell: (-float(cell[1]), cell[0]))

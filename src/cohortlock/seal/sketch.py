@@ -13,12 +13,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cohortlock.core.data import Bools, Floats, Ints, Measurements
+from cohortlock.core.data import Bools, Floats, Ints, Measurements, parts
 
 MOST_FEATURES = 4096
 NEIGHBOURS = 4  # each feature is compared with this many after it in its block
 MOST_REVERSED = 0.05  # of the pairs; rounding makes a few ties
 TELLING = 30  # the pairs that must set a sample apart from its nearest neighbours
+AT_ONCE = 1024  # features or pairs, to bound the memory
 SAFETY = 4  # how many times nearer than those a match must be
 
 
@@ -40,7 +41,11 @@ class Likeness:
 def sketch_of(data: Measurements) -> Sketch:
     hashes = _name_hashes(data.features)
     values = _lowest_if_missing(data.values)
-    seldom_varies = (values != np.sort(values, axis=0)[len(values) // 2]).mean(axis=0) < 0.25
+    seldom_varies = np.zeros(len(hashes), bool)
+    for some in parts(len(hashes), AT_ONCE):
+        seldom_varies[some] = (values[:, some] != np.sort(values[:, some], axis=0)[len(values) // 2]).mean(
+            axis=0
+        ) < 0.25
     chosen = np.lexsort((hashes, seldom_varies))[:MOST_FEATURES]
     level = pd.DataFrame(values[:, chosen]).rank(axis=1).mean().to_numpy()
     chosen = chosen[np.argsort(level, kind="stable")]
@@ -59,17 +64,26 @@ def likeness(sketch: Sketch, data: Measurements) -> Likeness:
     columns = np.array([column_of.get(name, -1) for name in sketch.features.tolist()], int)
     first, second = _pairs(np.flatnonzero(columns >= 0), _blocks(len(columns)))
     values = _lowest_if_missing(data.values)
-    higher = (values[:, columns[first]] > values[:, columns[second]]).astype(np.float32)
-    was_higher = (sketch.above[:, first] & ~sketch.above[:, second]).astype(np.float32)
-    was_lower = (~sketch.above[:, first] & sketch.above[:, second]).astype(np.float32)
-    pairs = was_higher.sum(axis=1)
-    reversed_pairs = pairs - higher @ was_higher.T
-
-    # What each sketched sample would score against each other one. Equal bits count half.
-    between = (pairs - (was_higher - was_lower) @ was_higher.T) / 2
-    # The first is itself, and the second may be a replicate.
-    nearest = np.sort(between, axis=0)[2] if len(between) > 2 else pairs / 4
+    some_pairs = [(first[some], second[some]) for some in parts(len(first), AT_ONCE)]
+    pairs = np.zeros(len(sketch.above), np.float32)
+    kept_pairs = np.zeros((len(values), len(pairs)), np.float32)
+    for one, other in some_pairs:
+        higher = (values[:, columns[one]] > values[:, columns[other]]).astype(np.float32)
+        was_higher = (sketch.above[:, one] & ~sketch.above[:, other]).astype(np.float32)
+        pairs += was_higher.sum(axis=1)
+        kept_pairs += higher @ was_higher.T
+    reversed_pairs = pairs - kept_pairs
     possible = reversed_pairs <= MOST_REVERSED * pairs
+
+    # What each other sketched sample would score against those that may match. Equal bits count half.
+    asked = possible.any(axis=0)
+    between = np.tile(pairs[asked] / 2, (len(pairs), 1))
+    for one, other in some_pairs if asked.any() else ():
+        order = sketch.above[:, one].astype(np.float32) - sketch.above[:, other]
+        between -= order @ order[asked].clip(min=0).T / 2
+    nearest = pairs / 4
+    if len(pairs) > 2:  # the first is itself, and the second may be a replicate
+        nearest[asked] = np.sort(between, axis=0)[2]
     same = possible & (nearest >= TELLING) & (reversed_pairs <= nearest / SAFETY)
     return Likeness(same, possible, related=len(first) > 0 or 2 * int((columns >= 0).sum()) >= len(data.features))
 
@@ -87,7 +101,8 @@ def _pairs(present: Ints, block: Ints) -> tuple[Ints, Ints]:
 
 
 def _lowest_if_missing(values: Floats) -> Floats:
-    return np.where(np.isnan(values), -np.inf, values)
+    missing = np.isnan(values)
+    return np.where(missing, -np.inf, values) if missing.any() else values
 
 
 def _name_hashes(features: list[str]) -> Ints:

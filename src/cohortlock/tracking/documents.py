@@ -5,7 +5,6 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from cohortlock.audits.audit import Audit
@@ -130,16 +129,15 @@ def lock_document(lock: Lock, models: list[str]) -> Document:
 
 
 def audit_findings(audit: Audit) -> Document:
-    nulls = pd.DataFrame({"C": audit.chance.null_scores, "C minus A": audit.added_value.null_scores})
-    return _findings({"audit": audit_document(audit)}, {"permutation": nulls, "stability": audit.stability})
+    return _findings({"audit": audit_document(audit)}, {"permutation": audit.null_table, "stability": audit.stability})
 
 
 def read_audit(document: Document) -> Audit:
     facts = document["facts"]["audit"]
-    nulls = document["tables"]["permutation"]
+    nulls = _table(document["tables"]["permutation"])
     return Audit(
-        PermutationResult(facts["fold_auroc"], np.array(nulls["C"])),
-        PermutationResult(facts["added_value"], np.array(nulls["C minus A"])),
+        PermutationResult(facts["fold_auroc"], nulls["C"].dropna().to_numpy(float), facts["permutation_p"]),
+        PermutationResult(facts["added_value"], nulls["C minus A"].dropna().to_numpy(float), facts["added_value_p"]),
         tuple(facts["candidates"]),
         facts["fold_stability"],
         facts["bootstrap_stability"],

@@ -15,7 +15,7 @@ USUAL = {"protocol": "default", "views": "weighted", "threshold": "0.5"} | {
 }
 OF_THE_STUDY = ("outcome", "clinical", "site", "scale", "data")
 IN_LATER_STAGES = {  # the settings that only these depend on
-    "audit": ("protocol.permutations",),
+    "audit": ("protocol.permutations", "protocol.stop_early"),
     "lock": ("threshold", "comparators"),
     "final": ("threshold", "comparators"),
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohortlock.core.data import Floats
+from cohortlock.progress import progress
 
 BACKGROUND = 10
 KERNEL_SAMPLES = 200
@@ -37,6 +38,9 @@ def kernel_shap(logit: Callable[[Floats], Floats], design: Floats, seed: int) ->
     explainer = shap.KernelExplainer(logit_of_varying, background)
     np.random.seed(seed % 2**32)  # shap draws from the global generator
     sparse = "num_features(30)" if inputs.shape[1] > KERNEL_SAMPLES / 3 else 0  # too few samples to solve for all
-    values[:, varies] = explainer.shap_values(inputs, nsamples=KERNEL_SAMPLES, l1_reg=sparse, silent=True)
+    with progress("KernelSHAP", len(inputs)) as advance:
+        for row, own in enumerate(inputs):
+            values[row, varies] = explainer.shap_values(own, nsamples=KERNEL_SAMPLES, l1_reg=sparse, silent=True)
+            advance(1)
     np.random.set_state(callers_state)
     return Attribution("KernelSHAP", values, float(explainer.expected_value))

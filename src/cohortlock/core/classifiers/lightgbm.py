@@ -11,6 +11,9 @@ from cohortlock.core.classifiers.trees import Boosting, Ensemble
 from cohortlock.core.data import Floats, Ints
 from cohortlock.errors import CohortlockError
 
+L2_PENALTY = 1.0
+MIN_LEAF = 3
+
 
 def import_lightgbm() -> ModuleType:
     try:
@@ -45,11 +48,11 @@ class LightGbmTrees(Ensemble):
 class LightGbm(Boosting):
     name = "lightgbm"
 
-    def grow(self, x: Floats, labels: Ints) -> LightGbmTrees:
+    def grow(self, x: Floats, labels: Ints) -> Ensemble:
         lightgbm = import_lightgbm()
-        settings = {"objective": "binary", "learning_rate": self.learning_rate, "lambda_l2": 1.0}
+        settings = {"objective": "binary", "learning_rate": self.learning_rate, "lambda_l2": L2_PENALTY}
         settings |= {"max_depth": self.depth, "num_leaves": 2**self.depth, "feature_fraction": self.column_share}
-        settings |= {"min_data_in_leaf": 3, "min_data_in_bin": 1, "feature_pre_filter": False, "metric": "None"}
+        settings |= {"min_data_in_leaf": MIN_LEAF, "min_data_in_bin": 1, "feature_pre_filter": False, "metric": "None"}
         settings |= {"seed": 0, "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1}
         booster = lightgbm.Booster(settings, lightgbm.Dataset(x, labels, params=settings))
         for _ in range(self.trees):
@@ -60,4 +63,4 @@ class LightGbm(Boosting):
         import_lightgbm()
 
     def describe(self) -> str:
-        return f"LightGBM, with {super().describe()} and at least 3 rows per leaf"
+        return f"LightGBM, with {super().describe()} and at least {MIN_LEAF} rows per leaf"

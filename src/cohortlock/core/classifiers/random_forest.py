@@ -25,8 +25,12 @@ class Forest(Ensemble):
             goes_right = np.take_along_axis(x, self.column[node], axis=1) > self.threshold[node]
             child = self.children[node, goes_right.astype(int)]
             if (child == node).all():
-                return log_odds(0.01 + 0.98 * self.share[node].mean(axis=1))
+                return vote_log_odds(self.share[node].mean(axis=1))
             node = child
+
+
+def vote_log_odds(vote: Floats) -> Floats:
+    return log_odds(0.01 + 0.98 * vote)
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class RandomForest(Trees):
     trees: int = field(default=200, metadata={"ge": 1, "le": 10_000})
     min_leaf: int = field(default=2, metadata={"ge": 1})
 
-    def grow(self, x: Floats, labels: Ints) -> Forest:
+    def grow(self, x: Floats, labels: Ints) -> Ensemble:
         from sklearn import config_context
         from sklearn.tree import DecisionTreeClassifier
 

@@ -8,6 +8,7 @@ from cohortlock.core.classifiers.base import Classifier, Linear, Training
 from cohortlock.core.classifiers.calibration import calibrated
 from cohortlock.core.data import Floats, Ints
 from cohortlock.core.kernels.compiling import fast_path
+from cohortlock.core.kernels.products import row_products
 from cohortlock.core.logistic import fit_logistic, sigmoid
 
 ROWS = 40  # beyond these the penalty grows with the rows, since calibration needs the score near the centroids'
@@ -15,10 +16,10 @@ ROWS = 40  # beyond these the penalty grows with the rows, since calibration nee
 
 def _by_products(design: Floats, labels: Ints, prior_variance: Floats) -> tuple[Floats, Floats]:
     """Equals `ridge_regression`. A wide design acts only through its m x m products, so any root of them will do."""
-    if design.shape[2] <= 2 * design.shape[1]:
+    if design.shape[2] <= 2 * design.shape[1] or design.shape[2] * ROWS <= design.shape[1] ** 2:
         beta = fit_logistic(design, labels, penalty=1 / prior_variance)
         return beta[:, :-1], beta[:, -1]
-    root = np.linalg.cholesky(design @ design.mT + 1e-11 * np.eye(design.shape[1])).astype(float)
+    root = np.linalg.cholesky(row_products(design) + 1e-11 * np.eye(design.shape[1])).astype(float)
     beta = fit_logistic(root, labels, penalty=1 / prior_variance)
     residual = labels - sigmoid(Linear(beta[:, :-1], beta[:, -1]).logit(root))
     return prior_variance * np.vecmat(residual, design), beta[:, -1]  # where the gradient is 0

@@ -5,68 +5,94 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cohortlock.core.data import Floats, Ints
-from cohortlock.core.kernels.compiling import compiled
+from cohortlock.core.kernels.compiling import Strided, compiled, dense, strided
 
 if TYPE_CHECKING:
     from cohortlock.core.screen import Screen
 
 NOISE_BITS = 20  # of a float's 53, these last are rounding noise
-SHORTLIST = 512  # among many features, one ranking this deep serves every smaller k
+SHORTLIST = 64  # one ranking this deep serves every smaller k
 
 
 def largest_t(screen: "Screen", moderation: float, count: int) -> Ints:
     """Equals `t_statistic.largest_t`. Recipes on one screen share a ranking."""
-    depth = max(count, SHORTLIST if screen.sd.shape[1] > 8 * SHORTLIST else 0)
-    if (moderation, depth) not in screen.rankings:
-        keys = np.empty(screen.sd.shape, np.int64)
-        _t_keys(screen.contrast, screen.sd, moderation * screen.mean_sd, _last_bits(keys), keys.view(float), keys)
-        screen.rankings[moderation, depth] = _best(keys, depth)
-    return screen.rankings[moderation, depth][:, :count]
+    key = ("t", moderation)
+    if key not in screen.shared or screen.shared[key].shape[1] < min(count, screen.sd.shape[1]):
+        screen.shared[key] = _best(screen, moderation * screen.mean_sd, -1, max(count, SHORTLIST))
+    return np.asarray(screen.shared[key][:, :count])
 
 
 def largest_variance(screen: "Screen", count: int) -> Ints:
     """Equals `variance.largest_variance`."""
-    keys = np.empty(screen.sd.shape, np.int64)
-    freedom = screen.stack.rows.shape[1] - 2
-    _variance_keys(screen.contrast, screen.sd, freedom, _last_bits(keys), keys.view(float), keys)
-    return _best(keys, count)
+    return _best(screen, screen.mean_sd, screen.stack.rows.shape[1] - 2, count)
 
 
-def _last_bits(keys: Ints) -> int:
-    """A mask with room for every feature's position."""
-    return (1 << max(NOISE_BITS, int(keys.shape[1]).bit_length())) - 1
-
-
-def _best(keys: Ints, count: int) -> Ints:
-    """A positive float sorts like its bits. With its position in the last of them, one partition is enough."""
-    count = min(count, keys.shape[1])
-    last_bits = _last_bits(keys)
-    keys.partition(-count, axis=1)
-    best_first = np.sort(keys[:, -count:], axis=1)[:, ::-1]
-    return last_bits - (best_first & last_bits)
+def _best(screen: "Screen", floor: Floats, freedom: int, count: int) -> Ints:
+    """A positive float sorts like its bits. With its position in the last of them, one sort is enough."""
+    fits, features = screen.sd.shape
+    count = min(count, features)
+    last_bits = (1 << max(NOISE_BITS, int(features).bit_length())) - 1
+    leading = np.zeros((fits, min(count + count // 2 + 16, features) + 1), np.int64)
+    contrast, sd = (strided(each if each.strides[1] == 8 else dense(each)) for each in (screen.contrast, screen.sd))
+    _leading_keys(contrast, sd, features, dense(floor), freedom, last_bits, count, leading)
+    leading.sort(axis=1)
+    return last_bits - (leading[:, : -count - 1 : -1] & last_bits)
 
 
 @compiled
-def _mark_positions(keys: Ints, last_bits: int) -> None:
-    """Rounds each float's bits, and makes an earlier position the larger key."""
-    for j in range(len(keys)):
-        keys[j] = ((keys[j] + last_bits // 2) | last_bits) - j
+def _leading_keys(
+    contrasts: Strided,
+    sds: Strided,
+    features: int,
+    floor: Floats,
+    freedom: int,
+    last_bits: int,
+    count: int,
+    leading: Ints,
+) -> None:
+    """Fills each fit's row with its largest keys, at least `count` of them, in no order.
 
-
-@compiled
-def _t_keys(contrast: Floats, sd: Floats, floor: Floats, last_bits: int, t: Floats, keys: Ints) -> None:
-    """`abs(contrast) / (sd + floor)`, or 0 where sd is, as sort keys. `t` and `keys` are the same memory."""
-    for fit in range(len(sd)):
+    They are of `abs(contrast) / (sd + floor)`; or, given the degrees of freedom, of the total sum of squares.
+    """
+    score = np.zeros(features)
+    keys = score.view(np.int64)
+    cut = 1 << 61
+    for fit in range(len(leading)):
+        contrast = contrasts.cells[fit * contrasts.row_step :]
+        sd = sds.cells[fit * sds.row_step :]
         added = floor[fit]
-        for j in range(sd.shape[1]):
-            t[fit, j] = abs(contrast[fit, j]) / (sd[fit, j] + added) + 1e-300 if sd[fit, j] > 0 else 0.0
-        _mark_positions(keys[fit], last_bits)
+        if freedom < 0:
+            for j in range(features):
+                score[j] = abs(contrast[j]) / (sd[j] + added) + 1e-300 if sd[j] > 0 else 0.0
+        else:
+            for j in range(features):
+                score[j] = contrast[j] ** 2 + freedom * sd[j] ** 2 if sd[j] > 0 else 0.0
+        for j in range(features):
+            keys[j] = ((keys[j] + last_bits // 2) | last_bits) - j  # rounded, and larger for an earlier position
+        cut = _cut_between(keys, count, leading.shape[1] - 1, cut)
+        found = np.uint64(0)
+        for j in range(features):
+            leading[fit, found] = keys[j]
+            found += np.uint64(keys[j] >= cut)
+        leading[fit, found] = 0
 
 
 @compiled
-def _variance_keys(contrast: Floats, sd: Floats, freedom: int, last_bits: int, squares: Floats, keys: Ints) -> None:
-    """The same for `contrast**2 + freedom * sd**2`, the total sum of squares."""
-    for fit in range(len(sd)):
-        for j in range(sd.shape[1]):
-            squares[fit, j] = contrast[fit, j] ** 2 + freedom * sd[fit, j] ** 2 if sd[fit, j] > 0 else 0.0
-        _mark_positions(keys[fit], last_bits)
+def _cut_between(keys: Ints, least: int, most: int, cut: int) -> int:
+    """A value that from `least` to `most` of these distinct keys reach, by bisection from a guess."""
+    low = 0
+    high = (1 << 63) - 1
+    step = 1 << 48  # a sixteenth of a doubling
+    while True:
+        reaching = 0
+        for j in range(len(keys)):
+            reaching += keys[j] >= cut
+        if least <= reaching <= most:
+            return cut
+        if reaching > most:
+            low = cut + 1
+            cut = low + min(step, (high - low) // 2)
+        else:
+            high = cut - 1
+            cut = high - min(step, (high - low) // 2)
+        step = min(2 * step, 1 << 61)

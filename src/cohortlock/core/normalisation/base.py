@@ -6,9 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from cohortlock.core.data import Bools, Floats, Ints, Measurements, Scale
+from cohortlock.core.data import Bools, Floats, Ints, Measurements, Scale, parts
 from cohortlock.core.step import Learned, Step
 
+CELLS_AT_ONCE = 500_000
 # From a stack's F x m training rows: each normalised matrix, with the positions of the fits that share it.
 Grouping = Callable[[Ints], Iterator[tuple[Measurements, Ints]]]
 
@@ -59,7 +60,11 @@ class Samplewise(Normalisation, Normaliser):
         return OneMatrix(self.on_pool(data, pool))
 
     def on_pool(self, data: Measurements, pool: Ints) -> Measurements:
-        return Measurements(self.apply(data.values), data.features, data.scale, data.covariates).with_features(pool)
+        """A few samples at a time, to hold only one more matrix."""
+        values = np.empty((len(data.values), len(pool)), order="F")
+        for rows in parts(len(values), max(CELLS_AT_ONCE // len(data.features), 8)):
+            values[rows] = self.apply(data.values[rows]).take(pool, axis=1)
+        return Measurements(values, [data.features[j] for j in pool], data.scale, data.covariates)
 
 
 class OneMatrix:

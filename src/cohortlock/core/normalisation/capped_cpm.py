@@ -16,7 +16,8 @@ class CappedCpm(Samplewise):
 
     def apply(self, values: Floats) -> Floats:
         library: Floats = self.library_reads(values).sum(axis=1, keepdims=True)
-        return np.log2(values * (1e6 / library) + self.prior)
+        per_million: Floats = values * (1e6 / library) + self.prior
+        return np.log2(per_million, out=per_million)
 
     def library_reads(self, values: Floats) -> Floats:
         return values.clip(max=np.quantile(values, self.quantile, axis=1, keepdims=True).clip(min=1))

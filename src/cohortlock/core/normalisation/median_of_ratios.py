@@ -1,14 +1,20 @@
 """Median of ratios (Anders and Huber 2010), against geometric means frozen in training."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from cohortlock.core.data import Floats, Ints, Measurements
+from cohortlock.core.data import Floats, Ints, Measurements, parts
+from cohortlock.core.kernels import medians
+from cohortlock.core.kernels.compiling import fast_path
 from cohortlock.core.normalisation.base import Grouping, Normalisation, Normaliser
 from cohortlock.core.normalisation.log_cpm import LogCpm
+from cohortlock.core.screen import observed_median
+from cohortlock.core.shifted import shifted
 from cohortlock.errors import CohortlockError
+
+FITS_AT_ONCE = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +29,7 @@ class GeometricMeans(Normaliser):
         return LogCpm(self.prior).apply(values) - correction
 
     def size_factors(self, logged: Floats) -> Floats:
-        log_ratios = logged.take(self.genes, axis=1)
-        log_ratios -= self.centre
-        incomplete = np.isnan(log_ratios.sum(axis=1))  # a sample that was not trained on may lack some genes
-        medians = np.zeros(len(logged))
-        medians[~incomplete] = _median(log_ratios[~incomplete])
-        for row in np.flatnonzero(incomplete):
-            observed = log_ratios[row, ~np.isnan(log_ratios[row])]
-            medians[row] = _median(observed) if observed.size else 0
-        return np.exp(medians)
+        return np.exp(median_differences(logged, self.genes, self.centre))
 
     def log2_correction(self, logged: Floats, totals: Floats) -> Floats:
         """n x 1: each sample's effective library size over its total count."""
@@ -41,14 +39,13 @@ class GeometricMeans(Normaliser):
 @dataclass(frozen=True)
 class MedianOfRatios(Normalisation):
     name = "median_of_ratios"
-    stacked = False
     prior: float = field(default=0.25, metadata={"gt": 0})
 
     def fit(self, training: Measurements) -> GeometricMeans:
         return self.from_logs(log_counts(training.values), training.values.sum(axis=1))
 
-    def from_logs(self, logged: Floats, totals: Floats) -> GeometricMeans:
-        mean_log = logged.mean(axis=0)
+    def from_logs(self, logged: Iterable[Floats], totals: Floats) -> GeometricMeans:
+        mean_log = np.divide(sum(logged), len(totals))
         genes = np.flatnonzero(~np.isnan(mean_log))
         if not genes.size:
             raise CohortlockError("median_of_ratios needs a gene with reads in every sample. Use log_cpm or tmm.")
@@ -72,10 +69,10 @@ class _EachFit:
     totals: Floats
 
     def __call__(self, rows: Ints) -> Iterator[tuple[Measurements, Ints]]:
-        for position, training in enumerate(rows):
-            means = self.step.from_logs(self.logged[training], self.totals[training])
-            corrected = self.log_cpm.values - means.log2_correction(self.logged, self.totals)
-            yield replace(self.log_cpm, values=corrected), np.array([position])
+        for fits in parts(len(rows), FITS_AT_ONCE):
+            means = (self.step.from_logs((self.logged[i] for i in own), self.totals[own]) for own in rows[fits])
+            shifts = np.array([own.log2_correction(self.logged, self.totals)[:, 0] for own in means])
+            yield shifted(self.log_cpm, shifts), np.arange(len(rows))[fits]
 
 
 def log_counts(counts: Floats) -> Floats:
@@ -83,9 +80,7 @@ def log_counts(counts: Floats) -> Floats:
     return np.log(np.where(counts > 0, counts, np.nan), order="C")
 
 
-def _median(values: Floats) -> Floats:
-    """`np.median` along the last axis, which it reorders: one partition, where NumPy makes three."""
-    half, odd = divmod(values.shape[-1], 2)
-    values.partition(half)
-    upper = values[..., half]
-    return upper if odd else np.add(upper, values[..., :half].max(axis=-1)) / 2
+@fast_path(medians.median_differences)
+def median_differences(logged: Floats, genes: Ints, centre: Floats) -> Floats:
+    """For each sample, over the genes that it has reads of: one that was not trained on may lack some."""
+    return observed_median((logged[:, genes] - centre)[:, :, None])[:, 0]

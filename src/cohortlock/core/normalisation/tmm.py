@@ -1,13 +1,14 @@
 """Trimmed mean of M values (Robinson and Oshlack 2010), against a reference sample frozen in training."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from cohortlock.core.data import Bools, Floats, Ints, Measurements, multiplicities
 from cohortlock.core.normalisation.base import Grouping, Normalisation, Normaliser
 from cohortlock.core.normalisation.log_cpm import LogCpm
+from cohortlock.core.shifted import shifted
 
 RATIO_TRIM = 0.3
 ABUNDANCE_TRIM = 0.05
@@ -87,8 +88,7 @@ class _ByReference:
         for row in np.unique(references).tolist():
             if row not in self.factors:
                 self.factors[row] = TmmReference(self.prior, counts[row]).factors(counts)
-            corrected = self.log_cpm.values - np.log2(self.factors[row])[:, None]
-            yield replace(self.log_cpm, values=corrected), np.flatnonzero(references == row)
+        yield shifted(self.log_cpm, np.log2([self.factors[row] for row in references.tolist()])), np.arange(len(rows))
 
 
 def tmm_factor(sample: Floats, reference: Floats) -> float:

@@ -9,8 +9,9 @@ import numpy as np
 from cohortlock.core.classifiers.base import Training
 from cohortlock.core.data import Floats, Ints, Measurements
 from cohortlock.core.evidence import unselected_evidence
+from cohortlock.core.kernels.compiling import fast_path
 from cohortlock.core.scaling import Scaler, Scaling
-from cohortlock.core.screen import Screen, gather, stand_ins
+from cohortlock.core.screen import Screen, stand_ins, values_of
 from cohortlock.core.step import Learned, Step
 
 
@@ -28,7 +29,7 @@ class OmicsInputs(Learned):
     scaler: Scaler
 
     def design(self, data: Measurements, rows: Ints) -> Floats:
-        return self.scaler.apply(gather(data.values, rows, self.columns))
+        return self.scaler.apply(values_of(data, rows, self.columns))
 
     def named_values(self, data: Measurements) -> tuple[list[str], Floats]:
         """For a single fit: the name of each column of the design, and its n values as a reader knows them."""
@@ -43,24 +44,37 @@ class OmicsInputs(Learned):
         return slopes
 
 
+def _once_for_each_screen(selection: "Selection", screen: Screen, scaling: Scaling) -> tuple[OmicsInputs, Training]:
+    """Equals `Selection.fit`. Recipes that differ only in their classifiers share it."""
+    if (selection, scaling) not in screen.shared:
+        screen.shared[selection, scaling] = vars(_once_for_each_screen)["plain"](selection, screen, scaling)
+    inputs, training = screen.shared[selection, scaling]
+    return inputs, training
+
+
 class Selection(Step):
     top_k: ClassVar[bool] = True  # whether it ranks the features, and keeps as many as its setting `k`
 
     @abstractmethod
     def select(self, screen: Screen) -> Selected: ...
 
+    @fast_path(_once_for_each_screen)
     def fit(self, screen: Screen, scaling: Scaling) -> tuple[OmicsInputs, Training]:
         stack = screen.stack
         selected = self.select(screen)
-        values = gather(stack.data.values, stack.rows, selected.columns)
+        values = values_of(stack.data, stack.rows, selected.columns)
         scaler = scaling.fit(values, stand_ins(stack, selected.columns), selected.weight, screen)
         design = scaler.apply(values)
         evidence = unselected_evidence(design, stack.labels) if selected.evidence is None else selected.evidence
         return OmicsInputs(selected.columns, selected.weight, scaler), Training(design, stack.labels, evidence)
 
     def width(self, features: int) -> int:
-        """How many columns a fit holds at once."""
+        """How many columns a fit selects from the screen."""
         return min(features, vars(self)["k"]) if self.top_k else features
+
+    def cells(self, rows: int, features: int) -> int:
+        """About how many numbers a fit's design takes."""
+        return rows * max(self.width(features), rows)
 
     def most_kept(self, usable: int) -> int:
         """Its k in effect, among this many usable features."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cohortlock.core.scaling import Scaling
-from cohortlock.core.screen import Screen, gather, stand_ins
+from cohortlock.core.screen import Screen, stand_ins, values_of
 from cohortlock.core.selection.base import Selected, Selection
 from cohortlock.core.selection.t_statistic import top_by_t
 
@@ -25,7 +25,7 @@ class CohensD(Selection):
         stack = screen.stack
         shortlisted = top_by_t(screen, np.array([self.considered]), moderation=0, taper=False)
         kept = shortlisted.weight > 0
-        values = gather(stack.data.values, stack.rows, shortlisted.columns)
+        values = values_of(stack.data, stack.rows, shortlisted.columns)
         fill = stand_ins(stack, shortlisted.columns)
         standardised = Scaling(0, None, 0, False).fit(values, fill, shortlisted.weight, screen).apply(values)
         # The scaler gives the columns together a variance of 1, so each has 1 / their number.

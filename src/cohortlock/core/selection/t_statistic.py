@@ -15,7 +15,7 @@ from cohortlock.core.data import Floats, Ints
 from cohortlock.core.evidence import evidence
 from cohortlock.core.kernels import ranking
 from cohortlock.core.kernels.compiling import fast_path
-from cohortlock.core.screen import Screen, largest, total_variance
+from cohortlock.core.screen import Screen, at_columns, largest, total_variance
 from cohortlock.core.selection.base import Selected, Selection
 
 
@@ -65,10 +65,9 @@ class FTest(Selection):
 
 
 def top_by_t(screen: Screen, k: Ints, moderation: float, taper: bool, steep: bool = False) -> Selected:
-    """Each fit's k largest t = |contrast| / (SD + moderation x mean SD), after Tusher et al. (2001)."""
+    """Each fit's k largest moderated t (Tusher et al. 2001)."""
     columns = largest_t(screen, moderation, k.max() + 1)
-    contrast = np.take_along_axis(screen.contrast, columns, axis=1)
-    sd = np.take_along_axis(screen.sd, columns, axis=1)
+    contrast, sd = at_columns(screen.contrast, columns), at_columns(screen.sd, columns)
     denominator = moderated_sd(sd, screen.mean_sd, moderation)
     t = np.abs(contrast) / denominator
     kept = (np.arange(columns.shape[1]) < k[:, None]) & (sd > 0)

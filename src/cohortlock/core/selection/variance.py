@@ -11,6 +11,8 @@ from cohortlock.core.screen import Screen, largest, total_variance
 from cohortlock.core.selection.base import Selected, Selection
 from cohortlock.core.selection.scores import Scores
 
+FEW_ROWS = 100
+
 
 @dataclass(frozen=True)
 class TopVariance(Selection):
@@ -35,10 +37,14 @@ class Pca(Scores):
 
     def loadings(self, screen: Screen, scaled: Floats) -> Floats:
         centred = scaled - scaled.mean(axis=1, keepdims=True)
-        eigenvalues, eigenvectors = np.linalg.eigh(centred @ centred.mT)
+        wide = centred.shape[1] <= max(centred.shape[2], FEW_ROWS)  # either product has the same eigenvalues
+        eigenvalues, eigenvectors = np.linalg.eigh(centred @ centred.mT if wide else centred.mT @ centred)
         leading = slice(None, -self.components - 1, -1)
         squares = np.where(eigenvalues[:, leading] > 1e-10, eigenvalues[:, leading], np.inf)  # there may be too few
-        axes: Floats = centred.mT @ eigenvectors[:, :, leading] / np.sqrt(squares)[:, None]
+        vectors = eigenvectors[:, :, leading]
+        axes: Floats = (
+            centred.mT @ vectors / np.sqrt(squares)[:, None] if wide else vectors * (squares < np.inf)[:, None]
+        )
         largest_is_positive = axes.max(axis=1) >= -axes.min(axis=1) * (1 - 1e-9)
         return np.where(largest_is_positive[:, None], axes, -axes)
 

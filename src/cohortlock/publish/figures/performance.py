@@ -112,7 +112,7 @@ def permutation(sheet: Sheet, table: pd.DataFrame, results: Results) -> None:
     measures = ("C's AUROC within folds", "Gain in AUROC within folds")
     for axes, (column, test), measure in zip(sheet.panels(titles, 1.7, legend=2), tests.items(), measures, strict=True):
         span = (min(table[column].min(), test.score) - 0.02, max(table[column].max(), test.score) + 0.02)
-        axes.stairs(*np.histogram(table[column], 25, span), fill=True, color="#BBBBBB", label="Shuffled outcomes")
+        axes.stairs(*np.histogram(test.null_scores, 25, span), fill=True, color="#BBBBBB", label="Shuffled outcomes")
         axes.axvline(test.score, color=COLOURS["C"], linewidth=2, label="Real outcomes")
         axes.set(xlabel=measure, ylabel="Shuffles")
         axes.locator_params(nbins=5)
